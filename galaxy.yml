@@ -1,0 +1,33 @@
+---
+namespace: gpufleet
+name: cluster
+version: 0.1.0
+readme: README.md
+authors:
+  - The gpufleet.cluster maintainers
+description: Takes GPU servers from bare metal to a training cluster and keeps it healthy.
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, linux, monitoring, gpu, nvidia, redfish, maas, infiniband]
+dependencies: {}
+build_ignore:
+  - .ansible
+  - .ansible-lint
+  - .ci
+  - .gitignore
+  - .hypothesis
+  - .venv*
+  - .*_cache
+  - .yamllint
+  - Makefile
+  - ansible.cfg
+  - benchmarks
+  - build
+  - collections
+  - inventories/lab
+  - lab
+  - molecule
+  - pyproject.toml
+  - requirements-dev.txt
+  - site.yml
+  - tests

@@ -1,0 +1,21 @@
+---
+requires_ansible: ">=2.16.0"
+
+action_groups:
+  bmc: [bmc_bios, bmc_boot, bmc_info, bmc_power]
+  maas: [maas_machine, maas_machine_info]
+
+plugin_routing:
+  modules:
+    bmc_bios:
+      action_plugin: gpufleet.cluster.bmc
+    bmc_boot:
+      action_plugin: gpufleet.cluster.bmc
+    bmc_info:
+      action_plugin: gpufleet.cluster.bmc
+    bmc_power:
+      action_plugin: gpufleet.cluster.bmc
+    maas_machine:
+      action_plugin: gpufleet.cluster.maas
+    maas_machine_info:
+      action_plugin: gpufleet.cluster.maas

@@ -1,0 +1,26 @@
+"""The one error type that reaches an operator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FleetError(Exception):
+    """A failure that we expected. Its text gives the cause and the next step, and is shown without a traceback."""
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """Mask secrets in text that came from outside, such as a server's error message."""
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        text = text.replace(secret, "********")
+    return text
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """Return a sentence that names the near matches, with a leading space, or nothing if there are none."""
+    by_folded_case = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word.casefold(), by_folded_case, n=3)
+    if not matches:
+        return ""
+    return f" Did you mean {' or '.join(by_folded_case[match] for match in matches)}?"

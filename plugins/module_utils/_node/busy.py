@@ -1,0 +1,65 @@
+"""The one answer to "is this node busy?"."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from pathlib import Path
+
+from .._core.commands import CommandNotFoundError
+from .._core.errors import FleetError
+from .system import System
+
+_GPU_DEVICE = re.compile(r"/dev/nvidia\d+( \(deleted\))?")
+# These keep the GPUs open on an idle node. The kernel cuts process names to 15 characters.
+_MONITORS = {
+    name[:15] for name in ("nvidia-persistenced", "nv-fabricmanager", "nv-hostengine", "dcgm-exporter", "nvidia-smi")
+}
+_SMI_TIMEOUT = 30
+
+
+def why_busy(system: System) -> str | None:
+    """Say what is running, or why that cannot be told. None means that the node is known to be idle."""
+    try:
+        # nvidia-smi misses a job that has not made a CUDA context yet, and fails after a library upgrade under one.
+        processes = _device_holders(system) or _compute_processes(system)
+    except FleetError as error:
+        return f"cannot tell whether it is busy: {str(error).rstrip('.')}"
+    if not processes:
+        return None
+    names = ", ".join(sorted(set(processes.values()))[:3])
+    return f"busy: {len(processes)} GPU {'process' if len(processes) == 1 else 'processes'}, {names}"
+
+
+def _device_holders(system: System) -> dict[str, str]:
+    holders = {}
+    for process in system.path("/proc").glob("[0-9]*"):
+        name = system.read(f"/proc/{process.name}/comm")
+        if name is not None and name not in _MONITORS and _holds_a_gpu(process):
+            holders[process.name] = name
+    return holders
+
+
+def _holds_a_gpu(process: Path) -> bool:
+    try:
+        descriptors = list((process / "fd").iterdir())
+    except PermissionError:
+        raise FleetError("other users' processes are hidden without `become: true`") from None
+    except OSError:
+        return False
+    for descriptor in descriptors:
+        with contextlib.suppress(OSError):
+            if _GPU_DEVICE.fullmatch(str(descriptor.readlink())):
+                return True
+    return False
+
+
+def _compute_processes(system: System) -> dict[str, str]:
+    query = ["nvidia-smi", "--query-compute-apps=pid,process_name", "--format=csv,noheader"]
+    try:
+        answer = system.run(query, timeout=_SMI_TIMEOUT)
+    except CommandNotFoundError:
+        return {}
+    # A driver that refuses to answer leaves the verdict to the open devices, of which there were none.
+    rows = re.findall(r"^(\d+), *(.*)$", answer.stdout, re.MULTILINE)
+    return {pid: Path(name).name for pid, name in rows}

@@ -1,0 +1,50 @@
+"""The base of our action plugins."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ...module_utils._core.errors import FleetError
+from .state_dir import state_dir
+from .variables import HostVariables
+
+
+class ControllerAction(ActionBase):
+    """Gives `perform` the inventory and the state directory, and fails the task cleanly on a `FleetError`."""
+
+    _supports_check_mode = True
+    task_vars: dict[str, Any]
+
+    @abstractmethod
+    def perform(self) -> dict[str, Any]:
+        """Return the task's result."""
+
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self.task_vars = task_vars or {}
+        result: dict[str, Any] = super().run(tmp, self.task_vars)
+        try:
+            result.update(self.perform())
+        except FleetError as error:
+            result.update(failed=True, msg=str(error))
+        finally:
+            ActionBase._remove_tmp_path(self, self._connection._shell.tmpdir)
+        return result
+
+    def host(self, name: str) -> HostVariables:
+        return HostVariables(name, self.task_vars, self._templar)
+
+    def show(self, line: str) -> None:
+        Display().display(line)
+
+    @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
+    @property
+    def state_dir(self) -> Path:
+        return state_dir(self.task_vars, self._templar)

@@ -1,0 +1,67 @@
+"""The action's side of a task that serves one target or the whole fleet. `_core/steps.py` has the protocol."""
+
+from __future__ import annotations
+
+import json
+from abc import abstractmethod
+from dataclasses import asdict
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure
+from ansible.module_utils.common.validation import check_type_list
+
+from ...module_utils._core.errors import FleetError
+from ...module_utils._core.steps import Step, Target
+from .controller_action import ControllerAction
+from .passes import FleetRun, LostDelegateError, Pacing, Pass, Passes
+from .results import fleet_result, single_result
+from .variables import HostVariables
+
+
+class FleetAction(ControllerAction):
+    """With `hosts`, a bad host goes into `failed_hosts` and the task succeeds. Without, the task fails."""
+
+    secret_options: tuple[str, ...] = ()
+    """These never reach the module as options. They travel in the targets' fields."""
+
+    @abstractmethod
+    def single_target(self) -> Target:
+        """Build the one target from the task's options."""
+
+    @abstractmethod
+    def fleet_target(self, host: HostVariables) -> Target:
+        """Build a target from the inventory. A `FleetError` fails this host alone."""
+
+    def perform(self) -> dict[str, Any]:
+        if self._task.args.get("hosts") is None:
+            target = self.single_target()
+            return single_result(target.name, self.run_targets({target.name: target}, racks={}))
+
+        targets, racks, unusable = {}, {}, {}
+        for name in map(str, check_type_list(self._task.args["hosts"])):
+            try:
+                host = self.host(name)
+                racks[name] = host.text("node_rack")
+                targets[name] = self.fleet_target(host)
+            except FleetError as error:
+                unusable[name] = str(error)
+        run = self.run_targets(targets, racks) if targets else FleetRun()
+        run.failed.update(unusable)
+        return fleet_result(run)
+
+    def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
+        return Passes(targets, racks, self.call_module, self.show).run()
+
+    def call_module(self, targets: list[Target]) -> Pass:
+        left_out = {"hosts", *self.secret_options}
+        options = {name: value for name, value in self._task.args.items() if name not in left_out}
+        options["targets"] = json.dumps([asdict(target) for target in targets])
+        try:
+            reply = self._execute_module(module_args=options, task_vars=self.task_vars)
+        except AnsibleConnectionFailure as error:
+            where = self._task.delegate_to or self.task_vars["inventory_hostname"]
+            raise LostDelegateError(f"This step runs on {where}, which cannot be reached: {error.message}") from None
+        if reply.get("failed"):
+            raise FleetError(" ".join(filter(None, [reply.get("msg"), reply.get("module_stderr")])))
+        steps = {name: Step(**step) for name, step in reply["steps"].items()}
+        return Pass(steps, dict(reply["failures"]), Pacing(**reply["pacing"]), reply["finished_word"])

@@ -1,0 +1,125 @@
+"""Call a fleet module, pass after pass, until every target has finished, failed or run out of time."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...module_utils._core.errors import FleetError
+from ...module_utils._core.steps import Step, Target
+from .progress import Progress
+from .stagger import RackStagger
+
+
+@dataclass(frozen=True)
+class Pacing:
+    """The module's options of the same names. A module that never waits has none."""
+
+    wait_timeout: float = 0
+    poll_interval: float = 0
+    stagger_count: int = 1
+    stagger_interval: float = 0
+
+
+@dataclass(frozen=True)
+class Pass:
+    """What `exit_pass` returned."""
+
+    steps: dict[str, Step]
+    failures: dict[str, str]
+    pacing: Pacing = field(default_factory=Pacing)
+    finished_word: str = "done"
+
+
+@dataclass
+class FleetRun:
+    """Every host that was asked for ends in exactly one of `finished` and `failed`."""
+
+    finished: dict[str, Step] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    changed: set[str] = field(default_factory=set)
+    diffs: dict[str, tuple[dict[str, Any], dict[str, Any]]] = field(default_factory=dict)
+
+    def record(self, outcome: Pass) -> dict[str, Step]:
+        """Take in one pass and return the steps that are still waiting."""
+        self.failed.update(outcome.failures)
+        for name, step in outcome.steps.items():
+            if step.changed:
+                self.changed.add(name)
+            if step.before is not None and step.after is not None:
+                self.diffs.setdefault(name, (step.before, step.after))
+            if not step.waiting_for:
+                self.finished[name] = step
+        return {name: step for name, step in outcome.steps.items() if step.waiting_for}
+
+
+class LostDelegateError(FleetError):
+    """The host on which the module runs cannot be reached. That is no fault of the first host in the play."""
+
+
+class Passes:
+    def __init__(
+        self,
+        targets: Mapping[str, Target],
+        racks: Mapping[str, str | None],
+        call_module: Callable[[list[Target]], Pass],
+        show: Callable[[str], None],
+    ) -> None:
+        self._targets = targets
+        self._racks = racks
+        self._call_module = call_module
+        self._progress = Progress(len(targets), show)
+        self._run = FleetRun()
+        self._waiting: dict[str, Step] = {}
+        self._clock_started = dict.fromkeys(targets, time.monotonic())
+
+    def run(self) -> FleetRun:
+        try:
+            self._poll(self._take_pass(list(self._targets.values())))
+        except LostDelegateError as error:
+            for name in self._targets.keys() - self._run.finished.keys():
+                self._run.failed.setdefault(name, str(error))
+        return self._run
+
+    def _poll(self, first: Pass) -> None:
+        pacing = first.pacing
+        stagger = RackStagger(self._racks, pacing.stagger_count, pacing.stagger_interval)
+        self._show_progress(first.finished_word)
+        while self._waiting:
+            time.sleep(pacing.poll_interval)
+            queue = [name for name in self._targets if name in self._waiting and self._waiting[name].wants_turn]
+            turns = stagger.grant(queue, time.monotonic())
+            # Time spent in the queue does not count against a host's deadline.
+            self._clock_started.update(dict.fromkeys(turns, time.monotonic()))
+            due = [
+                replace(self._targets[name], memo=step.memo, has_turn=name in turns)
+                for name, step in self._waiting.items()
+                if name in turns or not step.wants_turn
+            ]
+            if due:
+                self._take_pass(due)
+            stagger.used(turns, time.monotonic())
+            self._give_up_after(pacing.wait_timeout)
+            self._show_progress(first.finished_word)
+
+    def _take_pass(self, due: list[Target]) -> Pass:
+        outcome = self._call_module(due)
+        for target in due:
+            self._waiting.pop(target.name, None)
+        self._waiting.update(self._run.record(outcome))
+        return outcome
+
+    def _give_up_after(self, seconds: float) -> None:
+        for name, step in list(self._waiting.items()):
+            if not step.wants_turn and time.monotonic() - self._clock_started[name] >= seconds:
+                del self._waiting[name]
+                self._run.failed[name] = (
+                    f"Gave up waiting for {step.waiting_for} after {seconds:g} s. "
+                    "Run again to go on waiting, or raise the timeout."
+                )
+
+    def _show_progress(self, finished_word: str) -> None:
+        waiting_for = [step.waiting_for for step in self._waiting.values()]
+        self._progress.update(finished_word, len(self._run.finished), len(self._run.failed), waiting_for)

@@ -1,0 +1,34 @@
+"""The shape of a fleet task's result."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .passes import FleetRun
+
+
+def fleet_result(run: FleetRun) -> dict[str, Any]:
+    finished = sorted(run.finished.items())
+    return {
+        "changed": bool(run.changed),
+        "hosts": {name: {**step.result, "changed": name in run.changed} for name, step in finished},
+        "failed_hosts": dict(sorted(run.failed.items())),
+        "pending_hosts": {name: step.pending for name, step in finished if step.pending},
+        "diff": _diffs(run),
+    }
+
+
+def single_result(name: str, run: FleetRun) -> dict[str, Any]:
+    result = {"changed": bool(run.changed), "diff": _diffs(run)}
+    if name in run.failed:
+        return {**result, "failed": True, "msg": f"{name}: {run.failed[name]}"}
+    step = run.finished[name]
+    return {**result, **step.result, **({"pending": step.pending} if step.pending else {})}
+
+
+def _diffs(run: FleetRun) -> list[dict[str, Any]]:
+    return [
+        {"before_header": name, "before": before, "after_header": name, "after": after}
+        for name, (before, after) in sorted(run.diffs.items())
+        if before != after
+    ]

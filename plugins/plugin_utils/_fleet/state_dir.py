@@ -1,0 +1,35 @@
+"""The one directory on the controller for what must outlive a run."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._core.errors import FleetError
+
+DEFAULT_STATE_DIR = "~/.local/state/gpufleet"
+
+
+def state_dir(task_vars: Mapping[str, Any], templar: Any) -> Path:
+    """Where it is. Only `locked` creates it, so that check mode writes nothing."""
+    configured = templar.template(task_vars.get("gpufleet_state_dir")) or DEFAULT_STATE_DIR
+    return Path(str(configured)).expanduser()
+
+
+@contextmanager
+def locked(directory: Path) -> Iterator[None]:
+    """Hold this from reading a file to writing it back: another run may be doing the same."""
+    try:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(directory, os.O_RDONLY)
+    except OSError as error:
+        raise FleetError(f"{directory} cannot be used: {error.strerror}. Set gpufleet_state_dir.") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

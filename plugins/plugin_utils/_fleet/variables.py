@@ -1,0 +1,69 @@
+"""Read another host's inventory variables from inside an action."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ...module_utils._core.errors import FleetError
+from ...module_utils._core.profiles import Profile, resolve_profile
+
+
+class HostVariables:
+    """One host's inventory and extra variables. Role defaults and play variables are not among them."""
+
+    def __init__(self, name: str, task_vars: Mapping[str, Any], templar: Any) -> None:
+        hostvars = task_vars["hostvars"]
+        if name not in hostvars:
+            raise FleetError(f"{name} is not in the inventory.")
+        self.name = name
+        # On ansible-core 2.16, hostvars[name][key] hands out "{{ undefined }}" as if it were the value. Sent as a
+        # password, that would count towards a lockout.
+        self._raw = hostvars.raw_get(name)
+        self._templar = templar.copy_with_new_env(available_variables=dict(ChainMap(self._raw, {"hostvars": hostvars})))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """Return the templated value as plain data. Null and the empty string count as not set."""
+        try:
+            value = _plain(self._templar.template(self._raw.get(key)))
+        except AnsibleError as error:
+            raise FleetError(f"{key} cannot be evaluated: {error.message}") from None
+        return default if value is None or value == "" else value
+
+    def text(self, key: str) -> str | None:
+        value = self.get(key)
+        return None if value is None else str(value)
+
+    def required_text(self, key: str) -> str:
+        value = self.text(key)
+        if value is None:
+            raise FleetError(f"{key} is not set for this host in the inventory.")
+        return value
+
+    def flag(self, key: str, default: bool) -> bool:
+        try:
+            return bool(boolean(self.get(key, default)))
+        except TypeError:
+            raise FleetError(f"{key} must be true or false.") from None
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self._raw.get("group_names", []))
+
+    @property
+    def profile(self) -> Profile:
+        return resolve_profile(self.text("node_profile"), self.get("gpufleet_profiles"))
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, (bool, int, float)):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    return str(value)
