@@ -31,6 +31,12 @@ class HostVariables:
         try:
             value = _plain(self._templar.template(self._raw.get(key)))
         except AnsibleError as error:
+            # Ansible's message may quote the value.
+            if key.endswith(("password", "_key")):
+                raise FleetError(
+                    f"{key} cannot be evaluated: it uses a variable that is undefined or cannot be decrypted, or it "
+                    "contains braces and needs the tag !unsafe."
+                ) from None
             raise FleetError(f"{key} cannot be evaluated: {error.message}") from None
         return default if value is None or value == "" else value
 
