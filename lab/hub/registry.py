@@ -1,0 +1,71 @@
+"""Docker Hub's stand-in: the real registry, holding library/busybox:latest."""
+
+import gzip
+import hashlib
+import io
+import json
+import subprocess
+import tarfile
+from pathlib import Path
+
+from lab import files, paths
+from lab.commands import call
+from lab.image.cache import Image
+from lab.topology import HUB_ADDRESS, REGISTRY_PORT
+from lab.waiting import accepts_connections, wait_until
+
+_DIRECTORY = paths.RUN / "registry"
+_STORE = _DIRECTORY / "docker/registry/v2"
+_REPOSITORY = _STORE / "repositories/library/busybox"
+_MEDIA_TYPE = "application/vnd.docker"
+
+
+def start(image: Image) -> None:
+    _store_busybox(image.tools / "bin/busybox")
+    config = _DIRECTORY / "config.yml"
+    values = {"STORAGE": str(_DIRECTORY), "ADDRESS": f"{HUB_ADDRESS}:{REGISTRY_PORT}"}
+    files.copy_file(Path(__file__).with_suffix(".yml"), config, values)
+    with (paths.LOGS / "registry.log").open("a") as log:
+        subprocess.Popen([image.tools / "usr/bin/docker-registry", "serve", config], stdout=log, stderr=log)
+    wait_until(lambda: accepts_connections(HUB_ADDRESS, REGISTRY_PORT), "the upstream registry")
+
+
+def _store_busybox(busybox: Path) -> None:
+    """Written straight into the store, so that the request log holds only what clients asked for."""
+    layer = _layer(busybox)
+    config = {
+        "architecture": "amd64",
+        "os": "linux",
+        "config": {"Cmd": ["sh"], "Env": ["PATH=/usr/bin:/bin"]},
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
+    }
+    manifest = {
+        "schemaVersion": 2,
+        "mediaType": f"{_MEDIA_TYPE}.distribution.manifest.v2+json",
+        "config": _descriptor("container.image.v1+json", json.dumps(config).encode()),
+        "layers": [_descriptor("image.rootfs.diff.tar.gzip", gzip.compress(layer, compresslevel=1))],
+    }
+    digest = _store(json.dumps(manifest).encode(), "_manifests/revisions")
+    files.write(_REPOSITORY / "_manifests/tags/latest/current/link", digest)
+
+
+def _layer(busybox: Path) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        archive.add(busybox, "bin/busybox")
+        for applet in sorted(set(call(busybox, "--list").split()) - {"busybox"}):
+            link = tarfile.TarInfo(f"bin/{applet}")
+            link.type, link.linkname = tarfile.SYMTYPE, "busybox"
+            archive.addfile(link)
+    return buffer.getvalue()
+
+
+def _descriptor(kind: str, content: bytes) -> dict[str, str | int]:
+    return {"mediaType": f"{_MEDIA_TYPE}.{kind}", "size": len(content), "digest": _store(content, "_layers")}
+
+
+def _store(content: bytes, linked_from: str) -> str:
+    checksum = hashlib.sha256(content).hexdigest()
+    files.write(_STORE / "blobs/sha256" / checksum[:2] / checksum / "data", content)
+    files.write(_REPOSITORY / linked_from / "sha256" / checksum / "link", f"sha256:{checksum}")
+    return f"sha256:{checksum}"

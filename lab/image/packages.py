@@ -1,0 +1,36 @@
+"""Debian's packages in the lab."""
+
+IN_IMAGE = (
+    "ca-certificates",
+    "curl",
+    "dbus",
+    "gpgv",
+    "iproute2",
+    "iputils-ping",
+    "kmod",
+    "openssh-server",
+    "procps",
+    "python3",
+    "python3-apt",
+    "sudo",
+    "systemd",
+    "systemd-sysv",
+)
+
+IN_REPOSITORY = (
+    "busybox-static",
+    "chrony",
+    "docker-registry",
+    "docker.io",
+    "ibverbs-providers",
+    "ibverbs-utils",
+    "infiniband-diags",
+    "mdadm",
+    "pciutils",
+    "prometheus",
+    "prometheus-alertmanager",
+    "prometheus-node-exporter",
+    "rdma-core",
+)
+
+FOR_THE_HUB = ("busybox-static", "docker-registry")

@@ -1,0 +1,1 @@
+"""One server: its disk, its hardware and the container that runs them."""

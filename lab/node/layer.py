@@ -1,0 +1,27 @@
+"""What the lab lays over the Debian image of every node: rootfs/, and the way to its repository."""
+
+import os
+from pathlib import Path
+
+from lab import files, paths
+from lab.image.cache import Image
+
+LAYER = paths.RUN / "layer"
+TRUSTED_KEY = LAYER / "etc/apt/trusted.gpg.d/lab.gpg"
+
+_ROOTFS = Path(__file__).with_name("rootfs")
+_DIVERSIONS = "var/lib/dpkg/diversions"
+
+
+def create(image: Image, repository_url: str) -> None:
+    files.copy_tree(_ROOTFS, LAYER, {})
+    files.write(LAYER / "etc/apt/sources.list", f"deb {repository_url} ./\n")
+    (LAYER / "usr/lib/modules" / os.uname().release).mkdir(parents=True)
+    files.write(LAYER / _DIVERSIONS, (image.root / _DIVERSIONS).read_text() + _diversions())
+
+
+def _diversions() -> str:
+    """Keep Debian's packages from overwriting the stand-ins. dpkg knows each program under two paths."""
+    programs = [program.relative_to(_ROOTFS / "usr") for program in sorted(_ROOTFS.glob("usr/*bin/*"))]
+    aliases = [f"{prefix}/{program}" for program in programs for prefix in ("", "/usr")]
+    return "".join(f"{alias}\n{alias}.distrib\n:\n" for alias in aliases)

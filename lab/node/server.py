@@ -1,0 +1,128 @@
+"""A server, as its BMC and MAAS handle it."""
+
+import threading
+from typing import Any
+
+from lab import paths
+from lab.bmc import BmcSpec, SimulatedBmc
+from lab.errors import LabError
+from lab.faults import NEED_GPUS, Fault
+from lab.image.cache import Image
+from lab.maas import Installation, SimulatedMaas
+from lab.node.container import Container
+from lab.node.disk import Disk
+from lab.node.hardware import Hardware
+from lab.topology import BMC_USERNAME, Machine
+
+_POST_SECONDS = 1
+_JOB_UNIT = "lab-job.service"
+_START_JOB = (
+    *("systemd-run", "--collect", f"--unit={_JOB_UNIT}", "--service-type=exec"),
+    *("--property=StandardInput=file:/dev/nvidia0", "python3", "-c", "import signal; signal.pause()"),
+)
+
+
+class Server:
+    def __init__(self, machine: Machine, image: Image, maas: SimulatedMaas, *, powered_on: bool) -> None:
+        self.machine = machine
+        self.disk = Disk(paths.NODES / machine.name)
+        spec = BmcSpec(
+            service_tag=machine.service_tag,
+            username=BMC_USERNAME,
+            password=machine.bmc_password,
+            mac=machine.mac,
+            powered_on=powered_on,
+            post_seconds=_POST_SECONDS,
+        )
+        self.bmc = SimulatedBmc(spec, self)
+        self._image = image
+        self._maas = maas
+        self._hardware = Hardware(machine, paths.NODES / machine.name / "sys")
+        self._lock = threading.RLock()
+        self._container: Container | None = None
+        self._faults: set[Fault] = set()
+        self._boots = 0
+
+    def boot(self, target: str) -> None:
+        if target == "Hdd" and self.disk.is_installed:
+            self.boot_from_disk()
+        else:
+            self._maas.network_boot(self.machine.mac, self)
+
+    def cut_power(self) -> None:
+        with self._lock:
+            container, self._container = self._container, None
+            if container:
+                container.kill()
+
+    def request_shutdown(self) -> None:
+        if container := self._container:
+            container.press_power_button()
+        else:
+            self.bmc.os_powered_off()
+
+    def install(self, installation: Installation) -> None:
+        with self._lock:
+            self.cut_power()
+            self.disk.install(installation)
+
+    def boot_from_disk(self) -> None:
+        with self._lock:
+            if self._container or not self.disk.is_installed or self.bmc.power_state != "On":
+                return
+            self._boots += 1
+            self._hardware.reset(self._faults)
+            self._container = Container(self.machine, self._image, self._hardware.fabric_interfaces, self._boots)
+            threading.Thread(target=self._watch, args=(self._container,), daemon=True).start()
+
+    def power_off(self) -> None:
+        self.cut_power()
+        self.bmc.os_powered_off()
+
+    def set_fault(self, fault: Fault, *, is_present: bool) -> None:
+        if fault in NEED_GPUS and not self.machine.has_gpus:
+            raise LabError(f"{fault.value} needs a GPU node, and {self.machine.name} is not one.")
+        with self._lock:
+            if fault is Fault.JOB:
+                self._set_job(is_present)
+                return
+            (self._faults.add if is_present else self._faults.discard)(fault)
+            if fault is Fault.DEAD_BMC:
+                (self.bmc.plant if is_present else self.bmc.clear)("dead")
+            elif self._container:
+                self._hardware.show(fault, is_present=is_present)
+
+    def status(self) -> dict[str, Any]:
+        faults = self._faults | ({Fault.JOB} if self._has_job() else set())
+        record = self._maas.machine(self.machine.mac)
+        writes = [request for request in self._maas.requests if request.method != "GET"]
+        return {
+            "address": self.disk.address or self.machine.address,
+            "power": self.bmc.power_state.lower(),
+            "installed": self.disk.is_installed,
+            "boots": self._boots,
+            "installs": self.disk.installs,
+            "faults": sorted(fault.value for fault in faults),
+            "bmc": {"bios": dict(self.bmc.bios.settings), "writes": len(self.bmc.writes)},
+            "maas": {"status": record.status.label if record else None, "writes": len(writes)},
+        }
+
+    def _watch(self, container: Container) -> None:
+        wants_reboot = container.wait()
+        with self._lock:
+            # Whoever cut the power has already told the BMC.
+            if self._container is not container:
+                return
+            self._container = None
+        (self.bmc.os_rebooted if wants_reboot else self.bmc.os_powered_off)()
+
+    def _has_job(self) -> bool:
+        container = self._container
+        return container is not None and container.runs_unit(_JOB_UNIT)
+
+    def _set_job(self, is_present: bool) -> None:
+        if is_present == self._has_job():
+            return
+        if not self._container or not (self._hardware.sys / "module/nvidia").exists():
+            raise LabError(f"A job needs the NVIDIA driver, and {self.machine.name} has none loaded. Run site.yml.")
+        self._container.run(*(_START_JOB if is_present else ("systemctl", "stop", _JOB_UNIT)))
