@@ -73,12 +73,19 @@ class Passes:
         self._progress = Progress(len(targets), show)
         self._run = FleetRun()
         self._waiting: dict[str, Step] = {}
-        self._clock_started = dict.fromkeys(targets, time.monotonic())
+        self._seconds_waited = dict.fromkeys(targets, 0.0)
 
     def run(self) -> FleetRun:
+        has_started = False
         try:
-            self._poll(self._take_pass(list(self._targets.values())))
-        except LostDelegateError as error:
+            first = self._take_pass(list(self._targets.values()))
+            has_started = True
+            self._poll(first)
+        except FleetError as error:
+            # A module that fails at once has a bad option, which is the task's fault. Later on, failing the task
+            # would lose what has been done so far.
+            if not has_started and not isinstance(error, LostDelegateError):
+                raise
             for name in self._targets.keys() - self._run.finished.keys():
                 self._run.failed.setdefault(name, str(error))
         return self._run
@@ -88,20 +95,24 @@ class Passes:
         stagger = RackStagger(self._racks, pacing.stagger_count, pacing.stagger_interval)
         self._show_progress(first.finished_word)
         while self._waiting:
+            started = time.monotonic()
             time.sleep(pacing.poll_interval)
             queue = [name for name in self._targets if name in self._waiting and self._waiting[name].wants_turn]
-            turns = stagger.grant(queue, time.monotonic())
-            # Time spent in the queue does not count against a host's deadline.
-            self._clock_started.update(dict.fromkeys(turns, time.monotonic()))
+            turns = set(stagger.grant(queue, time.monotonic()))
             due = [
                 replace(self._targets[name], memo=step.memo, has_turn=name in turns)
                 for name, step in self._waiting.items()
                 if name in turns or not step.wants_turn
             ]
+            # Each gets a last look after its deadline, since a pass that another host held up has old news.
+            overdue = [target.name for target in due if self._seconds_waited[target.name] >= pacing.wait_timeout]
             if due:
                 self._take_pass(due)
             stagger.used(turns, time.monotonic())
-            self._give_up_after(pacing.wait_timeout)
+            # Time spent in the queue does not count against a host's deadline.
+            for target in due:
+                self._seconds_waited[target.name] += time.monotonic() - started
+            self._give_up_on(overdue, pacing.wait_timeout)
             self._show_progress(first.finished_word)
 
     def _take_pass(self, due: list[Target]) -> Pass:
@@ -111,13 +122,13 @@ class Passes:
         self._waiting.update(self._run.record(outcome))
         return outcome
 
-    def _give_up_after(self, seconds: float) -> None:
-        for name, step in list(self._waiting.items()):
-            if not step.wants_turn and time.monotonic() - self._clock_started[name] >= seconds:
-                del self._waiting[name]
+    def _give_up_on(self, overdue: list[str], seconds: float) -> None:
+        for name in overdue:
+            # One that asks for a turn is about to be powered on, and must not be left off.
+            if name in self._waiting and not self._waiting[name].wants_turn:
                 self._run.failed[name] = (
-                    f"Gave up waiting for {step.waiting_for} after {seconds:g} s. "
-                    "Run again to go on waiting, or raise the timeout."
+                    f"Gave up waiting for {self._waiting.pop(name).waiting_for} after {seconds:g} s. "
+                    "Run again to go on waiting, or raise wait_timeout."
                 )
 
     def _show_progress(self, finished_word: str) -> None:

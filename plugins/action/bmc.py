@@ -1,0 +1,106 @@
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The controller's side of the bmc_* modules: credentials from the inventory, and pinned certificates."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from ansible.module_utils.common.validation import check_type_list
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ..module_utils._bmc.address import parse_address
+from ..module_utils._core.errors import FleetError
+from ..module_utils._core.steps import Target
+from ..plugin_utils._fleet.fleet_action import FleetAction
+from ..plugin_utils._fleet.passes import Pass
+from ..plugin_utils._fleet.pins import Pins
+from ..plugin_utils._fleet.variables import HostVariables
+
+
+class ActionModule(FleetAction):
+    secret_options = ("password",)
+
+    def perform(self) -> dict[str, Any]:
+        if self._task.args.get("hosts") is not None and (self._text("address") or self._text("serial")):
+            raise FleetError("address and serial are for one BMC. With hosts, they come from the inventory.")
+        self._pin_file = Pins(self.state_dir)
+        self._pins = self._pin_file.read()
+        return super().perform()
+
+    def single_target(self) -> Target:
+        address, username, password = (self._text(option) for option in ("address", "username", "password"))
+        if not (address and username and password):
+            raise FleetError("Give address, username and password for one BMC, or hosts for many.")
+        return self._target(
+            address,
+            address=address,
+            username=username,
+            password=password,
+            serial=self._text("serial"),
+            validate_certs=self._flag("validate_certs", default=True),
+            ca_path=self._text("ca_path"),
+        )
+
+    def fleet_target(self, host: HostVariables) -> Target:
+        target = self._target(
+            host.name,
+            address=host.required_text("bmc_address"),
+            username=self._text("username") or host.required_text("bmc_username"),
+            password=self._text("password") or host.required_text("bmc_password"),
+            serial=host.text("node_serial"),
+            validate_certs=self._flag("validate_certs", default=host.flag("bmc_validate_certs", default=True)),
+            ca_path=self._text("ca_path") or host.text("bmc_ca_path"),
+        )
+        if self._task.action.endswith("bmc_bios"):
+            overrides = host.get("bios_settings", {})
+            if not isinstance(overrides, Mapping):
+                raise FleetError("bios_settings must be a mapping of attributes to values.")
+            target.fields["bios"] = {**host.profile.bios, **overrides}
+        return target
+
+    def call_module(self, targets: list[Target]) -> Pass:
+        """Store new pins after each pass, so that they outlast a run that is killed during a long wait."""
+        outcome = super().call_module(targets)
+        new_pins = {}
+        for target in targets:
+            step, endpoint = outcome.steps.get(target.name), parse_address(target.fields["address"]).endpoint
+            if step and step.memo["pin"] not in (None, self._pins.get(endpoint)):
+                new_pins[endpoint] = str(step.memo["pin"])
+                step.changed = True
+        if new_pins:
+            self._pins.update(new_pins)
+            if not self.check_mode:
+                self._pin_file.add(new_pins, replace=self._endpoints_to_repin)
+            verb = "Would pin" if self.check_mode else "Pinned"
+            self.show(f"{verb} {len(new_pins)} BMC certificate{'s' * (len(new_pins) > 1)} in {self._pin_file.path}")
+        return outcome
+
+    def _target(self, name: str, **fields: Any) -> Target:
+        endpoint = parse_address(fields["address"]).endpoint
+        repin = endpoint in self._endpoints_to_repin
+        pin = None if repin else self._pins.get(endpoint)
+        return Target(name, {**fields, "pin": pin, "may_pin": repin or self._flag("pin_new_certs", default=False)})
+
+    @cached_property
+    def _endpoints_to_repin(self) -> set[str]:
+        entries = filter(None, (str(entry).strip() for entry in check_type_list(self._task.args.get("repin") or [])))
+        inventory = self.task_vars["hostvars"]
+        addresses = [
+            (self.host(entry).text("bmc_address") if entry in inventory else None) or entry for entry in entries
+        ]
+        return {parse_address(address).endpoint for address in addresses}
+
+    def _text(self, option: str) -> str | None:
+        value = self._task.args.get(option)
+        return None if value is None else str(value) or None
+
+    def _flag(self, option: str, default: bool) -> bool:
+        value = self._task.args.get(option)
+        try:
+            return default if value is None else bool(boolean(value))
+        except TypeError:
+            raise FleetError(f"{option} must be true or false.") from None

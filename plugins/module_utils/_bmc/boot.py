@@ -1,0 +1,79 @@
+"""The boot override: where the server boots from next, whatever its boot order says."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import asdict, dataclass
+
+from .._core.errors import FleetError, did_you_mean
+from .._core.steps import Step
+from .documents import Json, dig, link, text
+from .errors import UnansweredWriteError
+from .server import Server
+from .visit import Visit
+
+_DEVICE = "BootSourceOverrideTarget"
+_ENABLED = "BootSourceOverrideEnabled"
+
+
+@dataclass(frozen=True)
+class Override:
+    device: str = "None"
+    persistent: bool = False
+
+    @classmethod
+    def read(cls, boot: Json) -> Override:
+        device, enabled = text(boot, _DEVICE), text(boot, _ENABLED)
+        if device in (None, "None") or enabled == "Disabled":
+            return cls()
+        return cls(str(device), enabled == "Continuous")
+
+    def to_redfish(self) -> Json:
+        # Without BootSourceOverrideMode, which some BMCs reject even when it does not change.
+        if self.device == "None":
+            return {_ENABLED: "Disabled"}
+        return {_ENABLED: "Continuous" if self.persistent else "Once", _DEVICE: self.device}
+
+
+def read_boot(server: Server) -> tuple[str, Json]:
+    """The URI that takes the override, and the Boot object that holds it."""
+    boot = server.system.get("Boot") or {}
+    settings_uri = link(server.system, "@Redfish.Settings", "SettingsObject")
+    if settings_uri:
+        # iDRAC10 and the DGX take it only here. iDRAC9 and Lenovo have this object too, but without the override.
+        staged = server.client.get(settings_uri).get("Boot") or {}
+        if _DEVICE in staged:
+            return settings_uri, {**boot, **{key: value for key, value in staged.items() if value is not None}}
+    return server.system["@odata.id"], boot
+
+
+def boot_step(visit: Visit, device: str, persistent: bool) -> Step:
+    wanted = Override(device, persistent and device != "None")
+    uri, boot = read_boot(visit.server)
+    current = Override.read(boot)
+    if current == wanted:
+        return Step(result=asdict(current))
+    if visit.memo.get("sent"):
+        if current == Override(device, persistent=True):
+            warning = f"The BMC made the one-time boot from {device} persistent. Set the device to None afterwards."
+            return Step(result={**asdict(current), "warnings": [warning]})
+        return Step(waiting_for="the BMC to show the boot override")
+
+    _check_offered(boot, wanted)
+    step = Step(result=asdict(wanted), changed=True, before=asdict(current), after=asdict(wanted))
+    if not visit.check_mode:
+        with contextlib.suppress(UnansweredWriteError):
+            visit.server.client.patch(uri, {"Boot": wanted.to_redfish()})
+        visit.memo["sent"] = True
+        step.waiting_for = "the BMC to show the boot override"
+    return step
+
+
+def _check_offered(boot: Json, wanted: Override) -> None:
+    for key, value in wanted.to_redfish().items():
+        offered = dig(boot, f"{key}@Redfish.AllowableValues")
+        if offered and value not in offered:
+            raise FleetError(
+                f"This BMC does not offer the boot override {value}, only {', '.join(offered)}."
+                f"{did_you_mean(value, offered)}"
+            )

@@ -1,0 +1,178 @@
+"""Redfish requests on the `redfish` package, with its unsafe defaults overridden."""
+
+from __future__ import annotations
+
+import base64
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._core.deadline import Deadline
+from .._core.errors import FleetError, redact
+from .address import Address
+from .documents import Json, dig, link
+from .errors import RefusedError, UnavailableError
+from .trust import Trust
+
+try:
+    from redfish.rest.v1 import HttpClient, RetriesExhaustedError
+
+    from .transport import Transport
+except ImportError:
+    HAS_REDFISH = False
+else:
+    HAS_REDFISH = True
+    # At debug level it logs credentials.
+    logging.getLogger("redfish.rest.v1").disabled = True
+
+_BUSY_MESSAGES = {"SYS518", "InvalidOperationForSystemState"}
+_BUSY_PAUSE_SECONDS = 3
+_MAX_PAGES = 100
+
+
+@dataclass(frozen=True)
+class Login:
+    username: str
+    password: str = field(repr=False)
+
+    @property
+    def token(self) -> str:
+        return base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
+
+
+@dataclass(frozen=True)
+class Answer:
+    body: Json
+    etag: str | None
+    location: str | None
+
+
+class Client:
+    """It uses Basic authentication, so a task that is killed leaves no session to fill the BMC's few slots."""
+
+    def __init__(self, address: Address, login: Login, trust: Trust, timeout: float, wait_if_busy: bool = True) -> None:
+        self._login = login
+        self._timeout = timeout
+        self._wait_if_busy = wait_if_busy
+        self._transport = Transport(address, trust)
+        # By default it would send every request, a reset too, up to eleven times.
+        self._redfish = HttpClient(address.url, timeout=timeout, max_retry=0, check_connectivity=False)
+        self._redfish.set_authorization_key(f"Basic {login.token}")
+        session = self._redfish._session
+        session.trust_env = False  # No proxies, and no credentials from .netrc.
+        for scheme in ("https://", "http://"):
+            session.mount(scheme, self._transport)
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def get(self, uri: str, compressed: bool = False) -> Json:
+        return self._request("GET", uri, headers={"Accept-Encoding": "gzip"} if compressed else None).body
+
+    def members(self, uri: str, expand: bool) -> list[Json]:
+        """Every member of a collection, in full."""
+        members = self.member_links(uri, expand)
+        return [member if len(member) > 1 else self.get(member["@odata.id"]) for member in members]
+
+    def member_links(self, uri: str, expand: bool = False) -> list[Json]:
+        page = self._expanded(uri) if expand else self.get(uri)
+        members: dict[str | None, Json] = {}
+        for _ in range(_MAX_PAGES):
+            known = len(members)
+            for member in page.get("Members") or []:
+                members.setdefault(link(member), member)
+            next_page = page.get("Members@odata.nextLink")
+            if not next_page or len(members) == known:
+                return [member for member_uri, member in members.items() if member_uri]
+            page = self.get(next_page)
+        raise FleetError(f"The BMC's list {uri} does not end after {_MAX_PAGES} pages. Restart the BMC.")
+
+    def post(self, uri: str, body: Json) -> Answer:
+        return self._request("POST", uri, body)
+
+    def delete(self, uri: str) -> None:
+        self._request("DELETE", uri)
+
+    def patch(self, uri: str, body: Json) -> Answer:
+        """Firmware disagrees on how an ETag is spelt. A 412 means that nothing changed, so the next one is tried."""
+        etag = self._request("GET", uri).etag
+        if etag:
+            strong = etag.removeprefix("W/")
+            for spelling in dict.fromkeys([etag, strong, strong.strip('"')]):
+                try:
+                    return self._request("PATCH", uri, body, {"If-Match": spelling})
+                except RefusedError as error:
+                    if error.status != 412:
+                        raise
+        return self._request("PATCH", uri, body)
+
+    def _expanded(self, uri: str) -> Json:
+        try:
+            return self.get(f"{uri}?$expand=.($levels=1)")
+        except RefusedError:
+            return self.get(uri)
+
+    def _request(
+        self, method: str, uri: str, body: Json | None = None, headers: Mapping[str, str] | None = None
+    ) -> Answer:
+        parts = urlsplit(uri)
+        path = "/" + parts.path.lstrip("/") + (f"?{parts.query}" if parts.query else "")
+        # Compression turns some BMCs' ETags weak.
+        all_headers = {"Accept": "application/json", "Accept-Encoding": "identity", **(headers or {})}
+        deadline = self._transport.deadline = Deadline(self._timeout)
+        while True:
+            try:
+                return self._interpret(method, path, self._send(method, path, body, all_headers))
+            except RefusedError as error:
+                if not (error.message_ids & _BUSY_MESSAGES or (error.status == 503 and method == "GET")):
+                    raise
+                if not self._wait_if_busy or deadline.remaining < 2 * _BUSY_PAUSE_SECONDS:
+                    raise UnavailableError(f"{error} Run again once it is ready, or restart the BMC.") from None
+            deadline.pause(_BUSY_PAUSE_SECONDS)
+
+    def _send(self, method: str, path: str, body: Json | None, headers: dict[str, str]) -> Any:
+        send = getattr(self._redfish, method.lower())
+        try:
+            return send(path, headers=headers) if body is None else send(path, headers=headers, body=body)
+        except RetriesExhaustedError as error:
+            cause = error.__cause__
+        raise cause if isinstance(cause, FleetError) else FleetError(f"{method} {path} failed: {cause}.")
+
+    def _interpret(self, method: str, path: str, response: Any) -> Answer:
+        if response.status == 401:
+            raise FleetError(
+                f"The BMC refused the password of {self._login.username}. It was tried only once, because a few "
+                "failures lock you out. Check bmc_username and bmc_password, or wait for a lockout to end."
+            )
+        body = _json_object(response.text)
+        if response.status >= 300:
+            message_ids, explanation = _complaint(body)
+            explanation = redact(explanation, [self._login.password, self._login.token])
+            sentence = f"The BMC refused {method} {path} with HTTP {response.status}. {explanation}"
+            raise RefusedError(sentence.strip(), response.status, message_ids)
+        if body is None and method == "GET":
+            raise FleetError(f"{path} is not a Redfish document. Check that the address is a BMC's, with Redfish on.")
+        return Answer(
+            body or {}, response.getheader("ETag") or dig(body, "@odata.etag"), response.getheader("Location")
+        )
+
+
+def _json_object(content: str) -> Json | None:
+    try:
+        document = json.loads(content)
+    except ValueError:
+        return None
+    return document if isinstance(document, dict) else None
+
+
+def _complaint(body: Json | None) -> tuple[list[str], str]:
+    """The ids of an error's messages, without the registry's name, which varies; and their text."""
+    details = dig(body, "error", "@Message.ExtendedInfo") or []
+    message_ids, sentences = [], []
+    for detail in details if isinstance(details, list) else [details]:
+        message_ids.append(str(dig(detail, "MessageId") or "").rpartition(".")[2])
+        sentences += [dig(detail, "Message"), message_ids[-1] and f"({message_ids[-1]})", dig(detail, "Resolution")]
+    return message_ids, " ".join(map(str, filter(None, sentences or [dig(body, "error", "message")])))

@@ -1,0 +1,24 @@
+"""The failures that a caller treats differently from the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._core.errors import FleetError
+
+
+class UnavailableError(FleetError):
+    """The BMC is down or busy, and has changed nothing. That may pass."""
+
+
+class UnansweredWriteError(FleetError):
+    """A write was sent and no answer came, so it may or may not have been carried out."""
+
+
+class RefusedError(FleetError):
+    """The BMC answered with an error."""
+
+    def __init__(self, text: str, status: int, message_ids: Sequence[str]) -> None:
+        super().__init__(text)
+        self.status = status
+        self.message_ids = frozenset(message_ids)

@@ -1,0 +1,49 @@
+"""What every BMC module does in a pass: connect, confirm the serial, take one step and hang up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from .._core.steps import Step, Target
+from .address import parse_address
+from .client import Client, Login
+from .documents import Json
+from .errors import UnavailableError
+from .server import Server, find_server
+from .trust import Trust
+
+
+@dataclass(frozen=True)
+class Visit:
+    server: Server
+    target: Target
+    memo: Json
+    """Change it in place. The next pass gets it back."""
+    check_mode: bool
+
+
+def visit_bmc(target: Target, take_step: Callable[[Visit], Step], timeout: float, check_mode: bool) -> Step:
+    """A step that writes ends with that write, so a later failure cannot hide the change or cause a repeat."""
+    fields, memo = target.fields, dict(target.memo)
+    is_first_pass = not memo
+    trust = Trust(
+        target.name,
+        validate=fields["validate_certs"],
+        ca_path=fields["ca_path"],
+        pin=memo.get("pin") or fields["pin"],
+        may_pin=fields["may_pin"],
+    )
+    login = Login(fields["username"], fields["password"])
+    client = Client(parse_address(fields["address"]), login, trust, timeout, wait_if_busy=is_first_pass)
+    with closing(client):
+        try:
+            step = take_step(Visit(find_server(client, fields["serial"]), target, memo, check_mode))
+        except UnavailableError:
+            if is_first_pass:
+                raise
+            # BMCs come and go while their server starts.
+            step = Step(waiting_for="the BMC to be available again")
+    step.memo = {**memo, "pin": trust.pin}
+    return step
