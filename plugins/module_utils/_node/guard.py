@@ -8,9 +8,10 @@ from .system import System
 
 
 def reason_to_hold(system: System, allow_disruption: bool) -> str | None:
-    busy = why_busy(system)
+    return judge(why_busy(system), is_in_service(system), allow_disruption)
+
+
+def judge(busy: str | None, in_service: bool, allow_disruption: bool) -> str | None:
     if busy:
         return busy
-    if is_in_service(system) and not allow_disruption:
-        return "in service"
-    return None
+    return "in service" if in_service and not allow_disruption else None

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from .._core.stored import StoredDocument
+from .change import Change, Diff
 from .pci import gpu_addresses
 from .system import System
 
@@ -26,6 +29,15 @@ def recorded_state(system: System) -> bool | None:
 def record_state(system: System, in_service: bool) -> None:
     document = _document(system)
     document.write({**document.read(), "in_service": in_service})
+
+
+def plan_state(system: System, in_service: bool) -> Change | None:
+    recorded = recorded_state(system)
+    if recorded == in_service:
+        return None
+    words = {None: "not recorded\n", True: "in service\n", False: "not in service\n"}
+    diff = Diff(STATE_PATH, words[recorded], words[in_service])
+    return Change("service state", [diff], partial(record_state, system, in_service))
 
 
 def remember_if_new(system: System) -> None:

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -34,6 +35,13 @@ class ControllerAction(ActionBase):
         finally:
             ActionBase._remove_tmp_path(self, self._connection._shell.tmpdir)
         return result
+
+    def options(self, argument_spec: dict[str, Any]) -> dict[str, Any]:
+        """Check the task's options, and fill in the defaults."""
+        checked = ArgumentSpecValidator(argument_spec).validate(self._task.args)
+        if checked.error_messages:
+            raise FleetError(" ".join(checked.error_messages))
+        return dict(checked.validated_parameters)
 
     def host(self, name: str) -> HostVariables:
         return HostVariables(name, self.task_vars, self._templar)

@@ -29,7 +29,7 @@ class HostVariables:
     def get(self, key: str, default: Any = None) -> Any:
         """Return the templated value as plain data. Null and the empty string count as not set."""
         try:
-            value = _plain(self._templar.template(self._raw.get(key)))
+            value = plain_data(self._templar.template(self._raw.get(key)))
         except AnsibleError as error:
             # Ansible's message may quote the value.
             if key.endswith(("password", "_key")):
@@ -65,11 +65,11 @@ class HostVariables:
         return resolve_profile(self.text("node_profile"), self.get("gpufleet_profiles"))
 
 
-def _plain(value: Any) -> Any:
+def plain_data(value: Any) -> Any:
     if value is None or isinstance(value, (bool, int, float)):
         return value
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain_data(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
+        return [plain_data(item) for item in value]
     return str(value)

@@ -1,0 +1,47 @@
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from ..plugin_utils._bringup.plan import Need
+from ..plugin_utils._bringup.records import editing_records, read_records
+from ..plugin_utils._bringup.survey import plan_fleet, record_intentions
+from ..plugin_utils._fleet.controller_action import ControllerAction
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    "nodes": {"type": "list", "elements": "dict", "required": True},
+    "bmcs": {"type": "dict", "default": {}},
+    "maas": {"type": "dict", "default": {}},
+    "boot_timeout": {"type": "int", "default": 1800},
+}
+
+
+class ActionModule(ControllerAction):
+    def perform(self) -> dict[str, Any]:
+        options = self.options(ARGUMENT_SPEC)
+        now = time.time()
+        plan = plan_fleet(options["nodes"], options["bmcs"], options["maas"], read_records(self.state_dir), now)
+        if not self.check_mode:
+            with editing_records(self.state_dir) as records:
+                record_intentions(plan, records, boot_deadline=now + options["boot_timeout"])
+
+        servers = options["bmcs"].get("hosts", {})
+        with_bmc = {name: decision for name, decision in plan.decisions.items() if name in servers}
+        absent = plan.needing(Need.WAIT, Need.POWER_ON, Need.INSTALL)
+        return {
+            "changed": False,
+            "bios_hosts": list(with_bmc),
+            "cold_hosts": [name for name, decision in with_bmc.items() if decision.cold],
+            "held_hosts": {name: decision.bios_hold for name, decision in with_bmc.items() if decision.bios_hold},
+            "power_on_hosts": plan.needing(Need.POWER_ON),
+            "install_hosts": plan.needing(Need.INSTALL),
+            "bmc_system_ids": {
+                name: servers[name]["system_id"] for name in plan.needing(Need.INSTALL) if name in servers
+            },
+            "new_key_hosts": [name for name, decision in plan.decisions.items() if decision.new_host_key],
+            "absent_hosts": {name: plan.decisions[name].need.value for name in absent},
+            "failed_hosts": plan.failures,
+        }

@@ -1,0 +1,62 @@
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from ..module_utils._ansible.reboot import REBOOT_OPTIONS
+from ..module_utils._core.deadline import Deadline
+from ..module_utils._core.errors import FleetError
+from ..plugin_utils._bringup.records import HostRecord, claim_reboot_turn, editing_records
+from ..plugin_utils._ssh.node_action import NodeAction
+
+_POLL_SECONDS = 2
+
+
+class ActionModule(NodeAction):
+    def perform(self) -> dict[str, Any]:
+        options = self.options(REBOOT_OPTIONS)
+        if options["after_boot_id"]:
+            self._wait_for_another_boot(options["after_boot_id"], options["wait_timeout"])
+            return {"changed": False, "pending": []}
+        if self._connection.transport == "local":
+            raise FleetError("This would reboot the machine that Ansible runs on. Reboot it yourself, then run again.")
+
+        node = self.ask_node({"allow_disruption": options["allow_disruption"]})
+        will_reboot = (options["reason"] or node.get("reboot_reasons")) and not node.get("hold_reason")
+        if will_reboot and not self.check_mode:
+            self._take_turn(options["stagger_interval"], options["wait_timeout"])
+        result = dict(self._execute_module(task_vars=self.task_vars))
+        if result.get("changed") and options["wait"]:
+            self._wait_for_another_boot(result["boot_id"], options["wait_timeout"])
+        return result
+
+    def _take_turn(self, interval: float, wait_timeout: float) -> None:
+        rack = self.host(self._name).text("node_rack")
+        with editing_records(self.state_dir) as records:
+            turn = claim_reboot_turn(records, self._name, rack, interval, time.time())
+            records[self._name].booting_until = turn + wait_timeout
+        time.sleep(max(0, turn - time.time()))
+
+    def _wait_for_another_boot(self, boot_id: str, timeout: float) -> None:
+        if self.check_mode:
+            return
+        deadline = Deadline(timeout)
+        while True:
+            deadline.pause(_POLL_SECONDS)
+            node = self.ask_node({})
+            if node.get("booted") and node["boot_id"] != boot_id:
+                break
+            if deadline.expired:
+                last = node.get("reason") or node.get("msg") or "It answers, but has not finished another boot."
+                raise FleetError(
+                    f"It did not come back within {timeout:g} s of the reboot. {last} Look at its console."
+                )
+        with editing_records(self.state_dir) as records:
+            records.setdefault(self._name, HostRecord()).booting_until = 0
+
+    @property
+    def _name(self) -> str:
+        return str(self.task_vars["inventory_hostname"])

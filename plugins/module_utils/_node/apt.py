@@ -1,0 +1,104 @@
+"""Debian packages. Reading is one cheap call; the package lists are fetched only when something is to be installed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from .._core.commands import Completed
+from .._core.deadline import Deadline
+from .._core.errors import FleetError
+from .system import System
+
+_ENVIRONMENT = {
+    "DEBIAN_FRONTEND": "noninteractive",
+    # Otherwise Ubuntu restarts every service whose libraries changed, Docker and Fabric Manager among them.
+    "NEEDRESTART_SUSPEND": "1",
+}
+_INSTALL = [
+    *("apt-get", "install", "--yes", "--quiet", "--no-install-recommends", "--allow-downgrades"),
+    *("--option", "Dpkg::Options::=--force-confdef", "--option", "Dpkg::Options::=--force-confold"),
+]
+_INSTALL_SECONDS = 3600
+_LOCK_SECONDS = 1200
+_LOCKED = re.compile(r"Could not get lock|locked by another process|Unable to lock|is another process using it")
+
+
+@dataclass(frozen=True)
+class Package:
+    version: str
+    held: bool = False
+
+
+def upstream_version(version: str) -> str:
+    """Return 580.95.05 for 1:580.95.05-0ubuntu1."""
+    return version.split(":")[-1].rsplit("-", 1)[0]
+
+
+def installed_packages(system: System) -> dict[str, Package]:
+    """A package that an interrupted run left unconfigured does not count."""
+    listing = system.run(["dpkg-query", "--show", "--showformat", r"${Package} ${Version} ${Status}\n"]).checked()
+    rows = (line.split() for line in listing.stdout.splitlines())
+    return {
+        row[0]: Package(version=row[1], held=row[2] == "hold")
+        for row in rows
+        if row[-1] in ("installed", "triggers-pending", "triggers-awaited")
+    }
+
+
+def available_versions(system: System, names: Iterable[str]) -> dict[str, list[str]]:
+    versions: dict[str, list[str]] = {name: [] for name in names}
+    for line in system.run(["apt-cache", "madison", *versions]).checked().stdout.splitlines():
+        name, version, origin = (column.strip() for column in line.split("|", 2))
+        if name in versions and not origin.endswith("Sources"):
+            versions[name].append(version)
+    return versions
+
+
+def refresh(system: System) -> str:
+    """Fetch the package lists and return apt's complaints. Somebody's dead repository need not stop an install."""
+    answer = _run_when_unlocked(system, ["apt-get", "update", "--quiet"])
+    return " ".join(line for line in answer.stderr.splitlines() if line.startswith(("E:", "W: Failed", "W: GPG")))
+
+
+def finish_interrupted_install(system: System) -> None:
+    if any(system.path("/var/lib/dpkg/updates").glob("[0-9]*")):
+        _run_when_unlocked(system, ["dpkg", "--force-confdef", "--force-confold", "--configure", "--pending"])
+
+
+def check_install(system: System, requests: list[str], may_remove: Callable[[str], object]) -> None:
+    """Refuse an install that cannot work, or that would remove a package which is not ours to remove."""
+    simulation = system.run([*_INSTALL, "--simulate", *requests], env=_ENVIRONMENT)
+    if simulation.status != 0:
+        unmet = re.findall(r"^ +\S+ : (?:Depends|Conflicts|Breaks): .*$", simulation.stdout, re.MULTILINE)
+        raise FleetError(" ".join(["apt cannot install", *requests, "-", simulation.complaint, *map(str.strip, unmet)]))
+    removals = [
+        name for name in re.findall(r"^Remv ([^\s:]+)", simulation.stdout, re.MULTILINE) if not may_remove(name)
+    ]
+    if removals:
+        raise FleetError(
+            f"Installing {' '.join(requests)} would remove {', '.join(removals)}. If that is right, remove them first."
+        )
+
+
+def install(system: System, requests: list[str]) -> None:
+    answer = _run_when_unlocked(system, [*_INSTALL, *requests])
+    if answer.status != 0:
+        raise FleetError(f"apt could not install {' '.join(requests)}: {answer.complaint} See /var/log/apt/term.log.")
+
+
+def set_held(system: System, names: Iterable[str], held: bool) -> None:
+    packages = sorted(names)
+    if packages:
+        _run_when_unlocked(system, ["apt-mark", "hold" if held else "unhold", *packages]).checked()
+
+
+def _run_when_unlocked(system: System, argv: list[str]) -> Completed:
+    # The lock's holder may be cloud-init, or our own install from a run that was killed.
+    deadline = Deadline(_LOCK_SECONDS)
+    while True:
+        answer = system.run(argv, timeout=_INSTALL_SECONDS, env=_ENVIRONMENT)
+        if answer.status == 0 or not _LOCKED.search(answer.stderr) or deadline.expired:
+            return answer
+        deadline.pause(2)

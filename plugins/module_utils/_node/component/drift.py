@@ -1,0 +1,76 @@
+"""How a host differs from a component."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import apt, systemd
+from ..change import Diff
+from ..system import System
+from .component import Component
+
+
+@dataclass(frozen=True)
+class Drift:
+    repositories: list[Diff]
+    packages: dict[str, Diff]
+    """By the request that apt is to be given."""
+    files: list[Diff]
+    not_enabled: list[str]
+    not_running: list[str]
+    unfinished: bool
+    """An earlier run began to reconfigure the component and did not get to the end."""
+
+    @property
+    def reconfigures(self) -> bool:
+        return bool(self.packages or self.files or self.unfinished)
+
+    @property
+    def diffs(self) -> list[Diff]:
+        return [
+            *self.repositories,
+            *self.packages.values(),
+            *self.files,
+            *(Diff(name, "disabled\n", "enabled\n") for name in self.not_enabled),
+            *(Diff(name, "stopped\n", "started\n") for name in self.not_running),
+            *([Diff("the last change", "unfinished\n", "finished\n")] if self.unfinished else []),
+        ]
+
+
+def read_drift(system: System, component: Component) -> Drift:
+    units = systemd.read_units(system, [*component.services, *component.boot_services])
+    return Drift(
+        repositories=[diff for repository in component.repositories if (diff := repository.difference(system))],
+        packages=_missing_packages(system, component),
+        files=[diff for file in component.files if (diff := file.difference(system))],
+        not_enabled=[name for name, unit in units.items() if not unit.enabled],
+        not_running=[
+            name for name, unit in units.items() if unit.failed or (name in component.services and not unit.running)
+        ],
+        unfinished=unfinished_marker(system, component).exists(),
+    )
+
+
+def missing_requirements(system: System, component: Component) -> list[str]:
+    installed = apt.installed_packages(system) if component.requires else {}
+    return [name for name in component.requires if name not in installed]
+
+
+def unfinished_marker(system: System, component: Component) -> Path:
+    """Unlike a handler, this outlives a killed run, so the restart that a new file needs is never lost."""
+    return system.path("/var/lib/gpufleet/unfinished") / re.sub(r"\W+", "-", component.name.lower())
+
+
+def _missing_packages(system: System, component: Component) -> dict[str, Diff]:
+    if not component.packages or (component.unless_program and system.has_program(component.unless_program)):
+        return {}
+    installed = apt.installed_packages(system)
+    missing = {}
+    for request in component.packages:
+        name, _, version = request.partition("=")
+        current = installed[name].version if name in installed else None
+        if current is None or version not in ("", current):
+            missing[request] = Diff(name, f"{current or 'not installed'}\n", f"{version or 'installed'}\n")
+    return missing

@@ -1,0 +1,83 @@
+"""A component's signed apt repositories."""
+
+from __future__ import annotations
+
+import urllib.request
+from dataclasses import dataclass
+
+from ..._core.errors import FleetError
+from ..._core.files import write_atomically
+from ..change import Diff
+from ..system import System
+
+_DOWNLOAD_SECONDS = 60
+_LARGEST_KEY = 1024 * 1024
+_ARMOUR = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
+_PUBLIC_KEY_PACKET_STARTS = (b"\x98", b"\x99", b"\xc6")
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    url: str
+    key_url: str
+    suite: str = "/"
+
+    def difference(self, system: System) -> Diff | None:
+        if self._is_configured_by_another_file(system):
+            return None
+        current = system.read(self._list_path) or ""
+        if any(current == self._entry(key).strip() and system.path(key).exists() for key in self._key_paths):
+            return None
+        return Diff(self._list_path, current and current + "\n", f"deb {self.url} {self.suite}\n")
+
+    def write(self, system: System) -> None:
+        key = self._download_key()
+        binary_path, armoured_path = self._key_paths
+        key_path = armoured_path if _ARMOUR in key else binary_path
+        write_atomically(system.path(key_path), key)
+        write_atomically(system.path(self._list_path), self._entry(key_path).encode())
+
+    @property
+    def _list_path(self) -> str:
+        return f"/etc/apt/sources.list.d/gpufleet-{self.name}.list"
+
+    @property
+    def _key_paths(self) -> tuple[str, str]:
+        # apt tells the two forms of a key by the file's ending.
+        return f"/etc/apt/keyrings/gpufleet-{self.name}.gpg", f"/etc/apt/keyrings/gpufleet-{self.name}.asc"
+
+    def _entry(self, key_path: str) -> str:
+        origin = f"# Managed by gpufleet.cluster. Key from {self.key_url}"
+        return f"{origin}\ndeb [signed-by={key_path}] {self.url} {self.suite}\n"
+
+    def _is_configured_by_another_file(self, system: System) -> bool:
+        # Two entries for one repository that name different keys make apt refuse to do anything at all.
+        directory = system.path("/etc/apt/sources.list.d")
+        files = [system.path("/etc/apt/sources.list"), *directory.glob("*.list"), *directory.glob("*.sources")]
+        architecture = system.run(["dpkg", "--print-architecture"]).stdout.strip()
+        for path in files:
+            if path == system.path(self._list_path) or not path.exists():
+                continue
+            for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
+                words = line.split("#")[0].replace("$(ARCH)", architecture).split()
+                if _place(self.url) in map(_place, words):
+                    return True
+        return False
+
+    def _download_key(self) -> bytes:
+        try:
+            with urllib.request.urlopen(self.key_url, timeout=_DOWNLOAD_SECONDS) as reply:
+                key: bytes = reply.read(_LARGEST_KEY)
+        except (OSError, ValueError) as error:
+            raise FleetError(
+                f"The signing key {self.key_url} cannot be fetched: {getattr(error, 'reason', error)}. "
+                "Give the host a way out, or point the repository's variable at a mirror."
+            ) from None
+        if _ARMOUR not in key and not key.startswith(_PUBLIC_KEY_PACKET_STARTS):
+            raise FleetError(f"{self.key_url} is not a signing key. Is a proxy answering in its place?")
+        return key
+
+
+def _place(url: str) -> str:
+    return url.split("://")[-1].rstrip("/")

@@ -1,0 +1,162 @@
+"""Bring the driver and Fabric Manager to one version, and keep them there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from ..._core.errors import FleetError
+from ..._core.files import write_atomically
+from .. import apt
+from ..change import Change, Diff
+from ..reboot_reasons import reboot_reasons, require_reboot
+from ..system import System
+from . import catalog
+from .catalog import FAMILY, Driver
+from .state import PIN_PATH, DriverState, distribution, kernel_releases, read_driver_state, secure_boot_is_on
+
+_BUILD_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class DriverInstall:
+    system: System
+    driver: Driver
+    fabric_manager: bool
+    key_is_enrolled: bool = False
+
+    def plan(self) -> Change | None:
+        state = read_driver_state(self.system)
+        version = self.driver.version
+        missing = self._missing_packages(state)
+        if missing or state.built_version != version:
+            if self._replaces_module(state):
+                self._refuse_secure_boot()
+            summary = f"driver {version}"
+            if state.loaded_version and state.loaded_version != version:
+                summary = f"driver {state.loaded_version} to {version}"
+            diffs = [self._package_diff(state, name) for name in missing]
+            diffs = diffs or [Diff("kernel module", f"{state.built_version or 'not built'}\n", f"{version}\n")]
+            return Change(summary, diffs, partial(self._install, state), disruptive=True)
+
+        diffs = [Diff(name, "free\n", "held\n") for name in state.not_held(version)]
+        if state.pin != catalog.apt_pin(self.driver).strip():
+            diffs.append(Diff(PIN_PATH, f"{state.pin}\n" if state.pin else "", catalog.apt_pin(self.driver)))
+        if state.loaded_version != version and self._reboot_reason not in reboot_reasons(self.system):
+            diffs.append(Diff("loaded driver", f"{state.loaded_version or 'none'}\n", f"{version}\n"))
+        return Change(f"driver {version}", diffs, self._pin_and_load) if diffs else None
+
+    @property
+    def _reboot_reason(self) -> str:
+        return f"driver {self.driver.version}"
+
+    def _wanted_packages(self) -> list[str]:
+        system_name = distribution(self.system)
+        fabric_manager = catalog.fabric_manager_packages(self.driver, system_name) if self.fabric_manager else []
+        return [*catalog.driver_packages(self.driver, system_name), *fabric_manager]
+
+    def _missing_packages(self, state: DriverState) -> list[str]:
+        return [name for name in self._wanted_packages() if name not in state.packages_at(self.driver.version)]
+
+    def _replaces_module(self, state: DriverState) -> bool:
+        wanted = catalog.driver_packages(self.driver, distribution(self.system))
+        return state.built_version != self.driver.version or bool(set(wanted) & set(self._missing_packages(state)))
+
+    def _package_diff(self, state: DriverState, name: str) -> Diff:
+        current = apt.upstream_version(state.packages[name].version) if name in state.packages else "not installed"
+        return Diff(name, f"{current}\n", f"{self.driver.version}\n")
+
+    def _refuse_secure_boot(self) -> None:
+        if secure_boot_is_on(self.system) and not self.key_is_enrolled:
+            raise FleetError(
+                "Secure Boot is on, so the kernel would refuse a driver that is built on this host. Turn it off in "
+                "the BIOS, or enrol DKMS's key with mokutil and set gpu_driver_secure_boot_key_enrolled."
+            )
+
+    def _install(self, state: DriverState) -> None:
+        system = self.system
+        if system.has_program("nvidia-uninstall"):
+            raise FleetError("The present driver came from NVIDIA's .run file. Remove it with nvidia-uninstall first.")
+        apt.finish_interrupted_install(system)
+        requests = self._requests(state, complaints=apt.refresh(system))
+        self._release_old_version(state, requests)
+
+        if state.loaded_version and self._replaces_module(state):
+            require_reboot(system, self._reboot_reason)
+        apt.install(system, requests)
+        if read_driver_state(system).built_version != self.driver.version:
+            system.run(["dkms", "autoinstall"], timeout=_BUILD_SECONDS)
+        self._read_back()
+        self._pin_and_load()
+
+    def _requests(self, state: DriverState, complaints: str) -> list[str]:
+        """Find the exact version of every package, before anything is changed."""
+        needed = self._wanted_packages()
+        followers = state.driver_packages()
+        headers = [f"linux-headers-{release}" for release in kernel_releases(self.system)]
+        offered = apt.available_versions(self.system, [*needed, *followers, *headers])
+
+        requests = []
+        for name in dict.fromkeys([*needed, *followers]):
+            exact = [version for version in offered[name] if apt.upstream_version(version) == self.driver.version]
+            if exact:
+                requests.append(f"{name}={exact[0]}")
+            elif name in self._missing_packages(state):
+                others = ", ".join(dict.fromkeys(map(apt.upstream_version, offered[name]))) or "none"
+                raise FleetError(
+                    f"No repository has {name} {self.driver.version} (on offer: {others}), so nothing was changed. "
+                    f"Choose another gpu_driver_version. {complaints}".strip()
+                )
+            elif catalog.names_another_branch(name, self.driver):
+                requests.append(f"{name}-")
+        for name in headers:
+            if name not in state.packages and not offered[name]:
+                raise FleetError(
+                    f"No repository has {name}, which the driver is built against. Upgrade the kernel first."
+                )
+        return [*requests, *(name for name in headers if name not in state.packages)]
+
+    def _release_old_version(self, state: DriverState, requests: list[str]) -> None:
+        """Move the pin and lift the holds. If apt then finds no way to the new version, put them back."""
+        held = [name for name in state.driver_packages() if state.packages[name].held]
+        self._write_pin()
+        apt.set_held(self.system, held, held=False)
+        try:
+            apt.check_install(self.system, requests, may_remove=FAMILY.search)
+        except FleetError:
+            apt.set_held(self.system, held, held=True)
+            if state.pin is None:
+                self.system.path(PIN_PATH).unlink()
+            else:
+                write_atomically(self.system.path(PIN_PATH), f"{state.pin}\n".encode())
+            raise
+
+    def _write_pin(self) -> None:
+        write_atomically(self.system.path(PIN_PATH), catalog.apt_pin(self.driver).encode())
+
+    def _read_back(self) -> None:
+        state = read_driver_state(self.system)
+        missing = self._missing_packages(state)
+        if missing:
+            raise FleetError(f"apt reported success, but {', '.join(missing)} is not at {self.driver.version}.")
+        if state.built_version != self.driver.version:
+            raise FleetError(
+                f"DKMS did not build driver {self.driver.version} for the running kernel. "
+                "See `dkms status` and make.log under /var/lib/dkms."
+            )
+
+    def _pin_and_load(self) -> None:
+        state = read_driver_state(self.system)
+        self._write_pin()
+        apt.set_held(self.system, state.not_held(self.driver.version), held=True)
+        if state.loaded_version == self.driver.version:
+            return
+        if state.loaded_version or state.nouveau_loaded:
+            require_reboot(self.system, self._reboot_reason)
+            return
+        self._refuse_secure_boot()
+        loading = self.system.run(["modprobe", "nvidia"], timeout=300)
+        if loading.status != 0:
+            raise FleetError(
+                f"The driver does not load: {loading.complaint} See `dmesg`, and whether `lspci` has the GPUs."
+            )

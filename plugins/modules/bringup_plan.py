@@ -1,0 +1,92 @@
+#!/usr/bin/python
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: bringup_plan
+short_description: Decide which servers to install, power on, wait for or leave alone
+version_added: 0.1.0
+author: The gpufleet.cluster maintainers
+description:
+  - Joins what SSH, the BMCs and MAAS said. A server is installed only if MAAS says that it is empty, or if it was found
+    powered off and has never been seen with an OS.
+  - It runs on the controller and changes no server. Except in check mode, it notes its decisions in C(hosts.json) in
+    the state directory, so that a run that is killed can be started again.
+extends_documentation_fragment:
+  - gpufleet.cluster.attributes.read_only
+options:
+  nodes:
+    description: Each host's result of M(gpufleet.cluster.node_info).
+    type: list
+    elements: dict
+    required: true
+  bmcs:
+    description: The result of M(gpufleet.cluster.bmc_info) for the hosts that have a BMC.
+    type: dict
+    default: {}
+  maas:
+    description: The result of M(gpufleet.cluster.maas_machine_info) for MAAS's hosts that gave no login.
+    type: dict
+    default: {}
+  boot_timeout:
+    description: For so many seconds after a power-on, a later run waits for the host rather than failing it.
+    type: int
+    default: 1800
+"""
+
+EXAMPLES = r"""
+- name: Decide what each server needs
+  gpufleet.cluster.bringup_plan:
+    nodes: "{{ ansible_play_hosts | map('extract', hostvars, 'node') }}"
+    bmcs: "{{ bmcs }}"
+    maas: "{{ machines }}"
+  run_once: true
+  register: plan
+"""
+
+RETURN = r"""
+bios_hosts:
+  description: The hosts that have a BMC and have not failed.
+  returned: success
+  type: list
+  elements: str
+cold_hosts:
+  description: Those of RV(bios_hosts) on which no OS is running.
+  returned: success
+  type: list
+  elements: str
+held_hosts:
+  description: Those of RV(bios_hosts) that must not be rebooted, each with the reason.
+  returned: success
+  type: dict
+power_on_hosts:
+  description: The hosts that have an OS and are off.
+  returned: success
+  type: list
+  elements: str
+install_hosts:
+  description: The hosts that MAAS is to deploy.
+  returned: success
+  type: list
+  elements: str
+bmc_system_ids:
+  description: The Redfish system of each of RV(install_hosts), which MAAS needs.
+  returned: success
+  type: dict
+new_key_hosts:
+  description: The hosts whose new SSH host key is to be recorded.
+  returned: success
+  type: list
+  elements: str
+absent_hosts:
+  description: The hosts that cannot be configured yet, each with the reason.
+  returned: success
+  type: dict
+  sample: {"gpu001": "would be installed"}
+failed_hosts:
+  description: The hosts that cannot go on, each with the reason.
+  returned: success
+  type: dict
+"""

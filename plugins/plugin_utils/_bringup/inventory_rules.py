@@ -1,0 +1,167 @@
+"""Find everything that is wrong with an inventory, before anything is changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ...module_utils._core.errors import FleetError
+from ...module_utils._core.identifiers import normalize_mac
+from ...module_utils._node.driver.catalog import Driver
+from .._fleet.variables import HostVariables
+from .._ssh.endpoint import ARGUMENT_VARIABLES
+from .._ssh.known_hosts import known_hosts_path
+from .ipoib import ipoib_addresses
+
+_NAMED_HOSTS = 5
+Claim = tuple[str, str]
+"""Something that only one host can have: what it is, and its value."""
+
+
+def has_bmc(host: HostVariables) -> bool:
+    return host.get("bmc_address") is not None
+
+
+def is_deployed_by_maas(host: HostVariables) -> bool:
+    return host.get("maas_url") is not None and host.get("node_mac") is not None
+
+
+def find_problems(hosts: Iterable[HostVariables], state_dir: Path) -> list[str]:
+    """Hosts that share a problem share a line."""
+    rules: list[Callable[[HostVariables], Iterable[Claim] | None]] = [
+        _mac,
+        _serial,
+        _ssh_address,
+        _bmc_address,
+        _bmc_credentials,
+        _rack_position,
+        _profile,
+        _driver_version,
+        _ipoib,
+        _maas_key,
+        lambda host: _host_key_file(host, state_dir),
+    ]
+    faults: dict[str, list[str]] = defaultdict(list)
+    claimants: dict[Claim, list[str]] = defaultdict(list)
+    for host in hosts:
+        for rule in rules:
+            try:
+                for claim in rule(host) or ():
+                    claimants[claim].append(host.name)
+            except FleetError as error:
+                faults[str(error)].append(host.name)
+
+    return [
+        *(f"{_name_some(list(dict.fromkeys(names)))}: {fault}" for fault, names in faults.items()),
+        *(
+            f"{', '.join(names)}: the {what} {value} is used {len(names)} times."
+            for (what, value), names in claimants.items()
+            if len(names) > 1
+        ),
+    ]
+
+
+def _name_some(names: list[str]) -> str:
+    more = len(names) - _NAMED_HOSTS
+    return ", ".join(names[:_NAMED_HOSTS]) + (f" and {more} more" if more > 0 else "")
+
+
+def _mac(host: HostVariables) -> Iterator[Claim]:
+    value = host.get("node_mac")
+    if value is not None:
+        try:
+            yield "MAC address", normalize_mac(value)
+        except FleetError as error:
+            raise FleetError(f"node_mac {error}") from None
+
+
+def _serial(host: HostVariables) -> Iterator[Claim]:
+    value = host.get("node_serial")
+    if isinstance(value, (bool, float)):
+        raise FleetError(f"YAML has turned node_serial into {value}. Put it in quotes.")
+    if value is not None:
+        yield "serial", str(value).strip().upper()
+
+
+def _ssh_address(host: HostVariables) -> Iterator[Claim]:
+    if host.get("ansible_connection", "ssh") not in ("ssh", "ansible.builtin.ssh"):
+        return
+    address = host.get("ansible_host", host.name)
+    if not isinstance(address, str):
+        raise FleetError(f"ansible_host is {address}, which is not an address.")
+    port = str(host.get("ansible_port", 22))
+    yield "address", address.strip().lower() + ("" if port == "22" else f":{port}")
+
+
+def _bmc_address(host: HostVariables) -> Iterator[Claim]:
+    address = host.text("bmc_address")
+    if address is None:
+        return
+    address = address.strip()
+    if address.count(":") > 1 and "[" not in address and "//" not in address:
+        address = f"[{address}]"
+    try:
+        parts = urlsplit(address if "//" in address else f"//{address}")
+        name, port = parts.hostname, parts.port
+    except ValueError:
+        name = None
+    if not name or " " in name:
+        raise FleetError("bmc_address must be a host, host:port or URL.")
+    yield "address", name + ("" if port in (None, 443) else f":{port}")
+
+
+def _bmc_credentials(host: HostVariables) -> None:
+    if not has_bmc(host):
+        return
+    missing = [name for name in ("bmc_username", "bmc_password", "node_serial") if host.get(name) is None]
+    if missing:
+        raise FleetError(f"bmc_address is set, so {' and '.join(missing)} must be too.")
+    if isinstance(host.get("bmc_password"), (bool, float)):
+        raise FleetError("YAML has turned bmc_password into something other than text. Put it in quotes.")
+
+
+def _rack_position(host: HostVariables) -> Iterator[Claim]:
+    rack, unit = host.text("node_rack"), host.text("node_unit")
+    if rack is not None and unit is not None:
+        yield "position", f"rack {rack}, unit {unit}"
+
+
+def _profile(host: HostVariables) -> None:
+    _ = host.profile
+    if not isinstance(host.get("bios_settings", {}), dict):
+        raise FleetError("bios_settings must map attribute names to values.")
+
+
+def _driver_version(host: HostVariables) -> None:
+    version = host.get("gpu_driver_version")
+    if version is None:
+        return
+    if not isinstance(version, str):
+        raise FleetError(f"gpu_driver_version is the number {version}. Give it in full and in quotes, as '580.95.05'.")
+    Driver(version)
+
+
+def _ipoib(host: HostVariables) -> Iterator[Claim]:
+    subnets = host.get("infiniband_ipoib_subnets")
+    if subnets and "gpu_nodes" in host.groups:
+        number = host.get("infiniband_ipoib_host_number", host.get("ansible_host", host.name))
+        for address in ipoib_addresses(subnets, number):
+            yield "address", address.split("/")[0]
+
+
+def _maas_key(host: HostVariables) -> None:
+    if is_deployed_by_maas(host) and str(host.get("maas_api_key", "")).count(":") != 2:
+        raise FleetError("maas_url is set, so maas_api_key must be too: three parts, joined by colons.")
+
+
+def _host_key_file(host: HostVariables, state_dir: Path) -> None:
+    if not is_deployed_by_maas(host) or not host.flag("ansible_host_key_checking", True):
+        return
+    arguments = " ".join(host.text(variable) or "" for variable in ARGUMENT_VARIABLES)
+    if str(known_hosts_path(state_dir)) not in arguments.replace("~/", f"{Path.home()}/"):
+        raise FleetError(
+            "SSH would not find the host key that is recorded after the installation. Add "
+            f"`-o UserKnownHostsFile={known_hosts_path(state_dir)}` to ansible_ssh_common_args."
+        )

@@ -1,0 +1,80 @@
+"""Follow a run's task results, and keep how far each host got."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._ssh.refusals import read_refusal
+from .summary import FAILED, READY, HostOutcome
+
+STAGES = ("bios", "os", "infiniband", "gpu_driver", "observability", "registry_mirror", "gate")
+
+_FIRST_TASK = "gpufleet.cluster.inventory_check"
+_PLANNING_TASK = "gpufleet.cluster.bringup_plan"
+_LAST_TASK = "gpufleet.cluster.node_state"
+_NOT_SELECTED = "The gate was not among the selected tags."
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    host: str
+    action: str
+    tags: list[str]
+    values: Mapping[str, Any]
+
+    @property
+    def stage(self) -> str:
+        return next((stage for stage in STAGES if stage in self.tags), "inventory")
+
+
+class RunOutcomes:
+    def __init__(self) -> None:
+        self.hosts: dict[str, HostOutcome] = {}
+        self.inventory_problems: list[str] = []
+
+    def succeeded(self, result: TaskResult) -> None:
+        if result.action == _FIRST_TASK:
+            self.hosts = {name: HostOutcome(stage="gate", reason=_NOT_SELECTED) for name in result.values["hosts"]}
+        if result.host not in self.hosts:
+            return
+        if result.action == _PLANNING_TASK:
+            for name, reason in result.values["absent_hosts"].items():
+                self.hosts[name].stage, self.hosts[name].reason = "os", f"It {reason}."
+        elif result.action == "ansible.builtin.setup":
+            self.hosts[result.host].stage, self.hosts[result.host].reason = "gate", _NOT_SELECTED
+        elif result.action == _LAST_TASK:
+            self.hosts[result.host] = HostOutcome(READY, pending=self.hosts[result.host].pending)
+        self._add_pending(result.host, result.values.get("pending", []))
+        for name, changes in result.values.get("pending_hosts", {}).items():
+            self._add_pending(name, changes)
+
+    def failed(self, result: TaskResult) -> None:
+        if result.action == _FIRST_TASK:
+            self.hosts = {name: HostOutcome(stage=result.stage) for name in result.values.get("hosts", [])}
+            self.inventory_problems = [
+                result.values["msg"],
+                *(f"- {line}" for line in result.values.get("problems", [])),
+            ]
+        else:
+            self._fail(result, _reason(result.values))
+
+    def unreachable(self, result: TaskResult) -> None:
+        self._fail(result, read_refusal(str(result.values.get("msg", ""))).reason)
+
+    def _fail(self, result: TaskResult, reason: str) -> None:
+        if result.host in self.hosts:
+            self.hosts[result.host] = HostOutcome(FAILED, result.stage, reason, self.hosts[result.host].pending)
+
+    def _add_pending(self, name: str, changes: list[str]) -> None:
+        known = self.hosts[name].pending
+        known += [change for change in changes if change not in known]
+
+
+def _reason(values: Mapping[str, Any]) -> str:
+    failed_items = [item for item in values.get("results", []) if isinstance(item, Mapping) and item.get("failed")]
+    if failed_items:
+        return _reason(failed_items[0])
+    # A task that `failed_when` failed, such as the gate, has a summary and no message of its own.
+    return str(values.get("summary") or values.get("msg") or values.get("stderr") or "See the task's output above.")

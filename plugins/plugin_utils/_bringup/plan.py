@@ -1,0 +1,104 @@
+"""Decide what each server needs before the roles can configure it.
+
+Installing wipes a disk, so it takes positive evidence that there is nothing to lose. Silence alone is never enough.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from ...module_utils._core.errors import FleetError
+from .records import INSTALLED, INSTALLING
+
+NOT_IN_MAAS = "not in MAAS"
+_MAAS_HAS_NO_OPINION = {NOT_IN_MAAS, "new"}
+_MAAS_SAYS_EMPTY = {"ready", "allocated", "failed_commissioning", "failed_testing", "failed_deployment"}
+_MAAS_IS_WORKING = {"commissioning", "testing", "deploying", "releasing", "disk_erasing"}
+
+
+class Need(Enum):
+    NOTHING = "is running"
+    WAIT = "is booting"
+    POWER_ON = "would be powered on"
+    INSTALL = "would be installed"
+
+
+@dataclass(frozen=True)
+class Observation:
+    login: str
+    """As `node_info` returns it: ok, installer, refused or silent."""
+    login_reason: str = ""
+    hold_reason: str | None = None
+    power: str | None = None
+    """As the BMC says. None without one."""
+    maas_status: str | None = None
+    """None for a host that MAAS does not manage."""
+    recorded_os: str | None = None
+    booting: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    need: Need
+    new_host_key: bool = False
+    bios_hold: str | None = None
+    """Why the BIOS must be left alone for now."""
+    cold: bool = False
+    """No OS is running, so the BMC may restart the server without asking."""
+
+
+def decide(seen: Observation) -> Decision:
+    if seen.login == "ok":
+        # Where host keys are not checked, a login can come before cloud-init has finished.
+        if seen.recorded_os == INSTALLING:
+            return Decision(Need.WAIT, new_host_key=True, bios_hold=seen.hold_reason)
+        return Decision(Need.NOTHING, bios_hold=seen.hold_reason)
+    if seen.maas_status in (None, "deployed"):
+        return _start_installed_host(seen)
+    return _install(seen)
+
+
+def _start_installed_host(seen: Observation) -> Decision:
+    new_host_key = seen.maas_status == "deployed" and seen.recorded_os == INSTALLING
+    if seen.power == "off" and seen.login == "silent":
+        return Decision(Need.POWER_ON, new_host_key, cold=True)
+    if new_host_key or seen.booting:
+        return Decision(Need.WAIT, new_host_key, bios_hold="still booting")
+    if seen.login == "installer":
+        raise FleetError("It runs MAAS's installer, not its own OS. Let that finish, then run again.")
+    hint = " Its BMC says that it is on: look at its console." if seen.login == "silent" and seen.power == "on" else ""
+    raise FleetError(seen.login_reason + hint)
+
+
+def _install(seen: Observation) -> Decision:
+    if seen.maas_status in _MAAS_IS_WORKING:
+        return Decision(Need.INSTALL, new_host_key=True, bios_hold=f"MAAS is {seen.maas_status}")
+    if seen.maas_status not in _MAAS_SAYS_EMPTY | _MAAS_HAS_NO_OPINION:
+        raise FleetError(f"MAAS has it as {seen.maas_status}. Deal with that in MAAS, then run again.")
+    if seen.login == "refused":
+        raise FleetError(
+            "Something answers at its address, so it is not installed over. If it may be wiped, power it off. "
+            f"{seen.login_reason}"
+        )
+    if seen.maas_status in _MAAS_HAS_NO_OPINION:
+        _require_evidence_that_it_is_empty(seen)
+    return Decision(Need.INSTALL, new_host_key=True, cold=True)
+
+
+def _require_evidence_that_it_is_empty(seen: Observation) -> None:
+    if seen.recorded_os == INSTALLED:
+        raise FleetError(
+            "It had an OS in an earlier run, but MAAS has not deployed it, so it is not installed over. To keep the "
+            "OS, power it on. To wipe it, commission it in MAAS and run again."
+        )
+    if seen.recorded_os == INSTALLING or seen.power == "off":
+        return
+    if seen.power is None:
+        raise FleetError(
+            "MAAS has not commissioned it and it has no bmc_address. Give it one, or commission it in MAAS."
+        )
+    raise FleetError(
+        "It is powered on and does not answer SSH, so it may be running an OS that we cannot see. If it may be "
+        "wiped, power it off (the bmc_power module can) and run again."
+    )

@@ -1,0 +1,40 @@
+"""Read why OpenSSH did not get in."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+_SILENCE = re.compile(
+    r"(Connection|Operation) timed out(?! during banner)|No route to host|Network is unreachable|Host is down"
+    r"|Could not resolve hostname"
+)
+_NOISE = re.compile(r"^(debug\d|OpenSSH_|Warning: Permanently added)")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    silent: bool
+    """Nothing is at the address. Whatever we do not recognise counts as an answer, which is the careful side."""
+    reason: str
+
+
+def read_refusal(message: str) -> Refusal:
+    if "HOST IDENTIFICATION HAS CHANGED" in message:
+        return Refusal(
+            silent=False,
+            reason="Its SSH host key has changed. If it was reinstalled on purpose, remove the old key from "
+            "known_hosts with `ssh-keygen -R`, then trust the new one.",
+        )
+    if "Host key verification failed" in message:
+        return Refusal(
+            silent=False,
+            reason="Its SSH host key is not known. Add it to known_hosts, or trust it on first contact: run once "
+            "with StrictHostKeyChecking=accept-new in ansible_ssh_common_args.",
+        )
+    text = message.removeprefix("Task failed: ").split("connect to the host via ssh: ")[-1]
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not _NOISE.match(line)]
+    said = " ".join(lines[-2:]).removeprefix("ssh: ").rstrip(".")
+    if _SILENCE.search(said):
+        return Refusal(silent=True, reason=f"It does not answer SSH ({said}).")
+    return Refusal(silent=False, reason=f"SSH did not get in ({said}). Check ansible_user, the key and sshd.")
