@@ -67,6 +67,7 @@ def machine(region: Region, machine: Machine) -> Document:
         "osystem": "ubuntu" if machine.distro_series else "",
         "distro_series": machine.distro_series,
         "hwe_kernel": machine.hwe_kernel,
+        "current_installation_result_id": machine.installation_id,
         "ip_addresses": machine.addresses,
         "boot_interface": boot_interface,
         "interface_set": [boot_interface],

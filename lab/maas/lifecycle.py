@@ -45,13 +45,14 @@ class Lifecycle:
 
     def deploy(self, machine: Machine, installation: Installation) -> None:
         machine.owner = ADMIN
-        machine.installation = installation
+        machine.installation, machine.installation_id = installation, self._region.next_id()
         machine.distro_series = installation.distro_series
         machine.scripts["installation"] = dict.fromkeys(_INSTALLATION_SCRIPTS, ScriptStatus.PENDING)
         self._begin(machine, Status.DEPLOYING)
 
     def release(self, machine: Machine) -> None:
-        machine.distro_series, machine.hwe_kernel, machine.installation = "", None, None
+        machine.distro_series, machine.hwe_kernel = "", None
+        machine.installation = machine.installation_id = None
         for link in machine.links:
             if link.mode == "auto":
                 link.address = None

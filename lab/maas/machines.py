@@ -77,6 +77,7 @@ class Machine:
     distro_series: str = ""
     hwe_kernel: str | None = None
     installation: Installation | None = None
+    installation_id: int | None = None
     events: list[Event] = field(default_factory=list)
     scripts: dict[str, dict[str, ScriptStatus]] = field(default_factory=dict)
     """The latest commissioning, testing and installation runs."""

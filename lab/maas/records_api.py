@@ -83,6 +83,10 @@ class RecordsApi:
     def power_parameters(self, request: Request, machine: Machine) -> Any:
         return machine.power_parameters
 
+    def all_power_parameters(self, request: Request) -> Any:
+        wanted = request.query.get("id", self._region.machines)
+        return {key: machine.power_parameters for key, machine in self._region.machines.items() if key in wanted}
+
     def link_subnet(self, request: Request, machine: Machine, interface_id: str) -> Any:
         if int(interface_id) != machine.interface_id:
             raise refusal(404, "No Interface matches the given query.")

@@ -26,11 +26,12 @@ class Router:
             "users/": {("GET", "whoami"): site.whoami},
             "subnets/": {("GET", None): site.subnets},
             "boot-resources/": {("GET", None): site.images},
-            "account/prefs/sshkeys/": {("POST", None): site.add_ssh_key},
+            "account/prefs/sshkeys/": {("GET", None): site.ssh_keys, ("POST", None): site.add_ssh_key},
             "maas/": {("GET", "get_config"): site.get_config, ("POST", "set_config"): site.set_config},
             "events/": {("GET", "query"): records.events},
             "machines/": {
                 ("GET", None): records.list_machines,
+                ("GET", "power_parameters"): records.all_power_parameters,
                 ("POST", None): records.create,
                 ("POST", "allocate"): operations.allocate,
             },

@@ -27,6 +27,9 @@ class SiteApi:
             for number, release in enumerate(self._region.releases, start=1)
         ]
 
+    def ssh_keys(self, request: Request) -> Any:
+        return [{"id": number, "key": key, "keysource": None} for number, key in enumerate(self._region.ssh_keys, 1)]
+
     def add_ssh_key(self, request: Request) -> Any:
         key = request.value("key")
         if len(key.split()) < 2:

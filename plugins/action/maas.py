@@ -1,0 +1,66 @@
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+"""The action behind maas_machine and maas_machine_info."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._core.errors import FleetError
+from ..module_utils._core.identifiers import normalize_mac
+from ..module_utils._core.steps import Target
+from ..module_utils._maas.wanted import is_ip_address
+from ..plugin_utils._fleet.fleet_action import FleetAction
+from ..plugin_utils._fleet.variables import HostVariables
+
+_ONE_MACHINE_OPTIONS = ("mac", "hostname", "ip_address", "bmc_address", "bmc_system_id")
+
+
+class ActionModule(FleetAction):
+    secret_options = ("api_key", "bmc_password")
+
+    def perform(self) -> dict[str, Any]:
+        if self._task.args.get("hosts") is not None:
+            misplaced = [option for option in _ONE_MACHINE_OPTIONS if self._option(option)]
+            if misplaced:
+                raise FleetError(f"With hosts, {', '.join(misplaced)} cannot be set: each host has its own.")
+            if not isinstance(self._system_ids, Mapping):
+                raise FleetError("bmc_system_ids must be a dictionary from inventory name to Redfish system id.")
+        return super().perform()
+
+    def single_target(self) -> Target:
+        if not self._option("mac"):
+            raise FleetError("Set mac for one machine, or hosts for many.")
+        mac = normalize_mac(self._task.args["mac"])
+        secrets = {option: self._option(option) for option in self.secret_options}
+        return Target(self._option("hostname") or mac, {"mac": mac, **secrets})
+
+    def fleet_target(self, host: HostVariables) -> Target:
+        host.required_text("node_mac")
+        fields = {"mac": normalize_mac(host.get("node_mac")), "api_key": self._option("api_key")}
+        if not self._task.action.endswith("_info"):
+            fields.update(self._wanted_of(host))
+        return Target(host.name, {name: value for name, value in fields.items() if value is not None})
+
+    def _wanted_of(self, host: HostVariables) -> dict[str, str | None]:
+        address = host.text("ansible_host") or host.name
+        system_id = self._system_ids.get(host.name)
+        return {
+            "hostname": None if is_ip_address(host.name) else host.name,
+            "ip_address": address if is_ip_address(address) else None,
+            "distro_series": host.text("os_distro_series"),
+            "bmc_address": host.text("bmc_address"),
+            "bmc_username": self._option("bmc_username") or host.text("bmc_username"),
+            "bmc_password": self._option("bmc_password") or host.text("bmc_password"),
+            "bmc_system_id": str(system_id) if system_id else None,
+        }
+
+    @property
+    def _system_ids(self) -> Any:
+        return self._task.args.get("bmc_system_ids") or {}
+
+    def _option(self, name: str) -> str | None:
+        value = self._task.args.get(name)
+        return None if value is None or value == "" else str(value)

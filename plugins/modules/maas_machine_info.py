@@ -1,0 +1,119 @@
+#!/usr/bin/python
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: maas_machine_info
+short_description: Read what MAAS knows about machines
+version_added: 0.1.0
+description:
+  - Looks up one machine, or the whole fleet in one task, by MAC address.
+  - A MAC address that MAAS does not know is no failure. It has RV(exists=false).
+author: The gpufleet.cluster maintainers
+extends_documentation_fragment:
+  - gpufleet.cluster.maas
+  - gpufleet.cluster.fleet
+  - gpufleet.cluster.attributes.read_only
+seealso:
+  - module: gpufleet.cluster.maas_machine
+"""
+
+EXAMPLES = r"""
+- name: Look up one machine
+  gpufleet.cluster.maas_machine_info:
+    url: https://maas.example.com:5443/MAAS
+    api_key: "{{ maas_api_key }}"
+    mac: "b8:3f:d2:00:00:01"
+  register: machine
+
+- name: Look up every host of the play
+  gpufleet.cluster.maas_machine_info:
+    url: "{{ maas_url }}"
+    api_key: "{{ maas_api_key }}"
+    hosts: "{{ ansible_play_hosts }}"
+  run_once: true
+  delegate_to: localhost
+  register: machines
+"""
+
+RETURN = r"""
+exists:
+  description: Whether MAAS knows the MAC address. If not, the values that describe the machine are null.
+  returned: without O(hosts)
+  type: bool
+status:
+  description:
+    - V(absent), V(new), V(commissioning), V(failed_commissioning), V(testing), V(failed_testing), V(ready),
+      V(allocated), V(deploying), V(deployed), V(failed_deployment), V(releasing), V(failed_releasing), V(disk_erasing),
+      V(failed_disk_erasing), V(broken), V(rescue_mode), V(entering_rescue_mode), V(failed_entering_rescue_mode),
+      V(exiting_rescue_mode), V(failed_exiting_rescue_mode), V(missing), V(reserved), V(retired) or V(unknown).
+  returned: without O(hosts)
+  type: str
+  sample: deployed
+system_id:
+  description: MAAS's id for the machine.
+  returned: without O(hosts)
+  type: str
+  sample: 4y3h7n
+hostname:
+  description: Its name in MAAS.
+  returned: without O(hosts)
+  type: str
+mac:
+  description: The MAC address of its boot interface.
+  returned: without O(hosts)
+  type: str
+ip_address:
+  description: Its address, that of the boot interface if it has several.
+  returned: without O(hosts)
+  type: str
+power_state:
+  description: V(on), V(off), V(error) or V(unknown), as MAAS last saw it.
+  returned: without O(hosts)
+  type: str
+distro_series:
+  description: The release that is installed or being installed.
+  returned: without O(hosts)
+  type: str
+  sample: jammy
+installation_id:
+  description: A number that changes with every deployment, and so whenever the SSH host keys do.
+  returned: without O(hosts)
+  type: int
+owner:
+  description: The MAAS user who holds it.
+  returned: without O(hosts)
+  type: str
+locked:
+  description: Whether it is locked against changes in MAAS.
+  returned: without O(hosts)
+  type: bool
+hosts:
+  description: The values above, by inventory name.
+  returned: with O(hosts)
+  type: dict
+failed_hosts:
+  description: Why a host could not be looked up, by inventory name. All fail if MAAS is down or refuses the key.
+  returned: with O(hosts)
+  type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._ansible.fleet import exit_pass, read_targets
+from ..module_utils._ansible.maas import MAAS_OPTIONS, connect
+from ..module_utils._maas.fleet import describe_machines
+
+ARGUMENT_SPEC = MAAS_OPTIONS
+
+
+def main() -> None:
+    module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
+    targets = read_targets(module)
+    exit_pass(module, describe_machines(lambda: connect(module, targets), targets))
+
+
+if __name__ == "__main__":
+    main()
