@@ -7,7 +7,7 @@ import shutil
 from lab import paths
 from lab.errors import LabError
 
-_MARKER = paths.RUN / ".gpufleet-lab"
+_MARKER = ".gpufleet-lab"
 # The address of a Unix socket holds 107 bytes, and those of ssh and gpg are made below the directory.
 _LONGEST_PATH = 70
 
@@ -24,19 +24,19 @@ def claim() -> int:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise LabError(f"A lab is already running in {paths.RUN}. Stop it with `lab/ctl down`.") from None
-    _MARKER.touch()
+    (paths.RUN / _MARKER).touch()
     return lock
 
 
 def is_ours() -> bool:
-    return paths.RUN.is_dir() and (_MARKER.exists() or not any(paths.RUN.iterdir()))
+    return paths.RUN.is_dir() and ((paths.RUN / _MARKER).exists() or not any(paths.RUN.iterdir()))
 
 
 def empty() -> None:
     for entry in paths.RUN.iterdir():
         if entry.is_dir() and not entry.is_symlink():
             shutil.rmtree(entry)
-        elif entry != _MARKER:
+        elif entry.name != _MARKER:
             entry.unlink()
 
 
@@ -44,5 +44,5 @@ def remove() -> None:
     if is_ours():
         # The marker goes last, so that a removal that was cut short can be finished.
         empty()
-        _MARKER.unlink(missing_ok=True)
+        (paths.RUN / _MARKER).unlink(missing_ok=True)
         paths.RUN.rmdir()

@@ -94,8 +94,6 @@ class Server:
 
     def status(self) -> dict[str, Any]:
         faults = self._faults | ({Fault.JOB} if self._has_job() else set())
-        record = self._maas.machine(self.machine.mac)
-        writes = [request for request in self._maas.requests if request.method != "GET"]
         return {
             "address": self.disk.address or self.machine.address,
             "power": self.bmc.power_state.lower(),
@@ -104,7 +102,17 @@ class Server:
             "installs": self.disk.installs,
             "faults": sorted(fault.value for fault in faults),
             "bmc": {"bios": dict(self.bmc.bios.settings), "writes": len(self.bmc.writes)},
-            "maas": {"status": record.status.label if record else None, "writes": len(writes)},
+            "maas": self._maas_status(),
+        }
+
+    def _maas_status(self) -> dict[str, Any]:
+        record = self._maas.machine(self.machine.mac)
+        names = [self.machine.mac, *([record.system_id] if record else [])]
+        writes = [f"{request.target} {request.form}" for request in self._maas.requests if request.method != "GET"]
+        return {
+            "status": record.status.label if record else None,
+            "writes": sum(any(name in write for name in names) for write in writes),
+            "writes_for_all_nodes": len(writes),
         }
 
     def _watch(self, container: Container) -> None:
