@@ -65,7 +65,7 @@ def test_a_fleet_is_previewed_deployed_and_then_left_alone(site, tmp_path):
     preview, before, deployed, again = (run.results[name] for name in ("preview", "before", "deployed", "again"))
     assert preview["changed"]
     assert preview["diff"][1]["after"]["distro_series"] == "focal"
-    assert re.search(r'^\+ +"?status"?: "?deployed', run.output, re.MULTILINE) or "+status: deployed" in run.output
+    assert re.search(r'^\+ *"?status"?: "?deployed', run.output, re.MULTILINE)
     assert [host["exists"] for host in before["hosts"].values()] == [False] * 3
 
     assert {name: (host["hostname"], host["ip_address"]) for name, host in deployed["hosts"].items()} == {

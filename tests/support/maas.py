@@ -86,17 +86,19 @@ class Site:
     def client(self):
         return MaasClient(self.url, API_KEY)
 
-    def run(self, state="deployed", *, check_mode=False, client=None, between_passes=None, wait_timeout=60, **fields):
-        """Do what the action and the module do, without Ansible."""
+    def take_pass(self, due, state="deployed", check_mode=False, client=None, wait_timeout=60):
+        """Do what one call of the module does, without Ansible."""
         options = {"state": state, "architecture": "amd64/generic", "distro_series": "jammy"}
+        targets = {target.name: target for target in due}
+        outcomes = advance_machines(lambda: MaasApi(client or self.client()), targets, options, check_mode)
+        steps = {name: Step(**json.loads(json.dumps(asdict(step)))) for name, step in outcomes.results.items()}
+        return Pass(steps, outcomes.failures, Pacing(wait_timeout, poll_interval=0.01))
 
+    def run(self, state="deployed", *, check_mode=False, client=None, between_passes=None, wait_timeout=60, **fields):
         def call_module(due):
             if between_passes and due[0].memo:
                 between_passes()
-            targets = {target.name: target for target in due}
-            outcomes = advance_machines(lambda: MaasApi(client or self.client()), targets, options, check_mode)
-            steps = {name: Step(**json.loads(json.dumps(asdict(step)))) for name, step in outcomes.results.items()}
-            return Pass(steps, outcomes.failures, Pacing(wait_timeout, poll_interval=0.01))
+            return self.take_pass(due, state, check_mode, client, wait_timeout)
 
         targets = {server.name: Target(server.name, server.fields(**fields)) for server in self.servers}
         return Passes(targets, {}, call_module, show=lambda line: None).run()

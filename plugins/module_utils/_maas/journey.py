@@ -166,4 +166,7 @@ class Journey:
             self._shared.site.add_ssh_keys(wanted.ssh_authorized_keys)
             self._machine = api.deploy(self._known, wanted)
         elif move is Move.RELEASE:
+            # MAAS would release it even if it had been deployed since this pass listed it.
+            if wanted.state is not State.RELEASED and self._has_moved_meanwhile():
+                raise RefusedError("Its status keeps changing. Is another run at work?")
             self._machine = api.release(self._known)
