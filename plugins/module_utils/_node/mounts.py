@@ -1,0 +1,39 @@
+"""What is mounted on this host. Reading the table does not touch the filesystems, so it cannot hang on one."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from .._core.errors import FleetError
+from .system import System
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: str
+    path: str
+    type: str
+    options: list[str]
+
+    @property
+    def is_writable(self) -> bool:
+        return "ro" not in self.options
+
+
+def read_mounts(system: System) -> list[Mount]:
+    """Of several mounts on one path, only the visible one."""
+    table = system.read("/proc/self/mounts")
+    if table is None:
+        raise FleetError("/proc/self/mounts cannot be read.")
+    mounts = filter(None, map(parse_mount, table.splitlines()))
+    return list({mount.path: mount for mount in mounts}.values())
+
+
+def parse_mount(line: str) -> Mount | None:
+    """Read a line of /proc/self/mounts or /etc/fstab. A comment or an empty line gives None."""
+    fields = [re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), field) for field in line.split()]
+    if len(fields) < 3 or fields[0].startswith("#"):
+        return None
+    source, path, filesystem = fields[:3]
+    return Mount(source, path.rstrip("/") or "/", filesystem, fields[3].split(",") if len(fields) > 3 else [])
