@@ -136,12 +136,12 @@ def main() -> None:
     module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
     with failing_cleanly(module):
         expected = Expectations(
-            profile=parse_profile(module.params["profile"] or {}),
+            profile=parse_profile(module.params["profile"]),
             disk_degraded_percent=module.params["disk_degraded_percent"],
             disk_faulty_percent=module.params["disk_faulty_percent"],
             require_docker=module.params["require_docker"],
         )
-        health = check_health(System(), expected, module.params["timeout"], module.params["skip_checks"] or ())
+        health = check_health(System(), expected, module.params["timeout"], module.params["skip_checks"])
         module.exit_json(changed=False, **health.to_dict())
 
 
