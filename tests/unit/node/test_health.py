@@ -177,11 +177,12 @@ def test_without_a_profile_only_a_cabled_infiniband_port_is_judged(system):
     assert "fabric_ports" in check(system, {})["checks"]["not_applicable"]
 
 
-def test_a_real_node_passes(system, captures, tmp_path):
-    with tarfile.open(captures / "fabric" / "sysfs" / "sys-class-infiniband-h100.0.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+def test_a_real_node_passes(system, captures):
     shutil.rmtree(system.path("/sys/class/infiniband"))
-    (tmp_path / "sys-class-infiniband-h100.0").rename(system.path("/sys/class/infiniband"))
+    with tarfile.open(captures / "fabric" / "sysfs" / "sys-class-infiniband-h100.0.tar.gz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            path = f"/sys/class/infiniband/{member.name.partition('/')[2]}"
+            system.write(path, archive.extractfile(member).read().decode(errors="replace"))
     remove_gpus(system, *range(8))
     for bus in ("53", "64", "75", "86", "97", "a8", "b9", "ca"):
         system.add_pci_device(f"0000:{bus}:00.0")
