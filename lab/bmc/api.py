@@ -120,7 +120,10 @@ class Api:
         return success()
 
     def _controller_status(self, _: Json) -> Reply:
-        return Reply(200, {"LCStatus": "InUse" if "controller_busy" in self._machine.faults else "Ready"})
+        machine = self._machine
+        server = "InPOST" if machine.in_post else "OutOfPOST" if machine.powered else "PoweredOff"
+        controller = "InUse" if "controller_busy" in machine.faults else "Ready"
+        return Reply(200, {"LCStatus": controller, "ServerStatus": server})
 
     def _refuse_in_lockdown(self) -> None:
         if "lockdown" in self._machine.faults:

@@ -83,7 +83,8 @@ class ActionModule(FleetAction):
         endpoint = parse_address(fields["address"]).endpoint
         repin = endpoint in self._endpoints_to_repin
         pin = None if repin else self._pins.get(endpoint)
-        return Target(name, {**fields, "pin": pin, "may_pin": repin or self._flag("pin_new_certs", default=False)})
+        may_pin = self._flag("pin_new_certs", default=False)
+        return Target(name, {**fields, "pin": pin, "may_pin": may_pin, "must_pin": repin})
 
     @cached_property
     def _endpoints_to_repin(self) -> set[str]:

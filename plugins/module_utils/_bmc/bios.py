@@ -12,7 +12,7 @@ from .._core.errors import FleetError
 from .._core.steps import Step
 from .attributes import all_in_effect, validated, without_secrets
 from .bios_state import read_bios, read_registry
-from .dell import Job, read_jobs, takes_jobs
+from .dell import Job, is_in_post, read_jobs, takes_jobs
 from .documents import Json, last_segment
 from .errors import UnansweredWriteError
 from .power import Shutdown, restart
@@ -63,7 +63,8 @@ class _BiosChange:
         if self._request.wait_applied:
             return self._only_wait()
         if self._open_job and self._open_job.is_under_way:
-            self._memo["job"] = self._open_job.id
+            if self._is_staged:
+                self._memo["job"] = self._open_job.id
             return self._wait("the BIOS job to end")
         if not self._differences and not self._contradicted:
             return self._finished()
@@ -119,7 +120,7 @@ class _BiosChange:
             return self._with_diff(self._finished(reboot_required=bool(self._differences) and not self._request.reboot))
         if self._open_job or (foreign and self._bios.clear_pending_uri):
             return self._discard()
-        if self._jobs is not None and not takes_jobs(self._server):
+        if not takes_jobs(self._server):
             return self._wait("the Lifecycle Controller to be ready")
 
         body: Json = {"Attributes": {**{name: self._bios.current[name] for name in foreign}, **self._differences}}
@@ -157,7 +158,7 @@ class _BiosChange:
             return self._finished(reboot_required=True)
         if any(job.is_under_way for job in self._jobs or []):
             return self._wait("another job of the BMC to end")
-        if self._server.in_post:
+        if self._server.in_post or is_in_post(self._server):
             # This may be the very POST that applies the settings.
             return self._wait("POST to end")
         step = restart(self._visit, self._request.shutdown) or self._wait(_APPLIED)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .documents import dig, link, text
+from .documents import Json, dig, link, text
 from .errors import UnansweredWriteError, UnavailableError
 from .server import Server
 
@@ -51,10 +51,18 @@ def read_jobs(server: Server) -> list[Job] | None:
 
 
 def takes_jobs(server: Server) -> bool:
-    """Whether the Lifecycle Controller is ready. The question is a POST that changes nothing."""
+    return text(_controller_status(server), "LCStatus") in ("Ready", None)
+
+
+def is_in_post(server: Server) -> bool:
+    return server.power_state == "on" and _controller_status(server).get("ServerStatus") == "InPOST"
+
+
+def _controller_status(server: Server) -> Json:
+    """Ask the Lifecycle Controller, with a POST that changes nothing. Empty if there is none."""
     service = server.follow(server.manager, "Links", "Oem", "Dell", "DellLCService")
     uri = dig(service, "Actions", "#DellLCService.GetRemoteServicesAPIStatus", "target")
     try:
-        return not uri or server.client.post(uri, {}).body.get("LCStatus") == "Ready"
+        return server.client.post(uri, {}).body if uri else {}
     except UnansweredWriteError as error:
         raise UnavailableError(str(error)) from None

@@ -35,6 +35,7 @@ class Transport(BaseAdapter):
         self._address = address
         self._trust = trust
         self._http = HTTPConnection(address.host, address.port)
+        self._http.auto_open = 0  # It would reconnect without TLS.
         self._http.default_port = 443 if address.scheme == "https" else 80
 
     def send(self, request: PreparedRequest, *args: Any, **kwargs: Any) -> Response:

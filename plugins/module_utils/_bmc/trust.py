@@ -26,13 +26,15 @@ class Trust:
     ca_path: str | None = None
     pin: str | None = None
     may_pin: bool = False
+    must_pin: bool = False
+    """Even if an authority vouches for it, because an old pin is to be replaced."""
 
     def connect(self, address: Address, deadline: Deadline) -> socket.socket:
         if address.scheme == "http":
             return _connect(address, deadline)
         if not self.validate:
             return _handshake(address, deadline, verify=False)
-        if self.pin is None:
+        if self.pin is None and not self.must_pin:
             try:
                 return _handshake(address, deadline, verify=True, ca_path=self.ca_path)
             except ssl.SSLCertVerificationError as error:

@@ -34,6 +34,7 @@ def visit_bmc(target: Target, take_step: Callable[[Visit], Step], timeout: float
         ca_path=fields["ca_path"],
         pin=memo.get("pin") or fields["pin"],
         may_pin=fields["may_pin"],
+        must_pin=fields["must_pin"],
     )
     login = Login(fields["username"], fields["password"])
     client = Client(parse_address(fields["address"]), login, trust, timeout, wait_if_busy=is_first_pass)

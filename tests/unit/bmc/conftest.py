@@ -1,0 +1,22 @@
+import pytest
+
+from tests.support.bmc import TreeBmc, simulated_bmcs
+
+
+@pytest.fixture
+def start_bmc():
+    with simulated_bmcs() as start:
+        yield start
+
+
+@pytest.fixture
+def serve_tree():
+    started = []
+
+    def serve(documents):
+        started.append(TreeBmc(documents))
+        return started[-1]
+
+    yield serve
+    for bmc in started:
+        bmc.server.stop()

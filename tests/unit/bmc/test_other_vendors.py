@@ -1,0 +1,200 @@
+"""What other BMCs do differently, each on a small tree of its own."""
+
+import gzip
+import json
+
+import pytest
+
+from lab.bmc.https import Reply
+from tests.support.bmc import PASSWORD, bios, boot, info, power, run
+
+ROOT = "/redfish/v1"
+SYSTEM = f"{ROOT}/Systems/1"
+RESET = f"{SYSTEM}/Actions/ComputerSystem.Reset"
+BIOS = f"{SYSTEM}/Bios"
+PENDING = f"{BIOS}/SD"
+CHASSIS = f"{ROOT}/Chassis/1"
+NO_OVERRIDE = {"BootSourceOverrideEnabled": "Disabled", "BootSourceOverrideTarget": "None"}
+SETTINGS = {"Above4GDecoding_0041": "Disabled", "QuietBoot_002D": True, "Port_0001": 1, "Port_0002": 2}
+
+
+def link(uri):
+    return {"@odata.id": uri}
+
+
+@pytest.fixture
+def bmc(serve_tree):
+    """Like a Supermicro: no jobs, suffixed names, values by display name, and reset types in an ActionInfo."""
+    choices = [{"ValueName": "0", "ValueDisplayName": "Disabled"}, {"ValueName": "1", "ValueDisplayName": "Enabled"}]
+    entries = [
+        {"AttributeName": "Above4GDecoding_0041", "Type": "Enumeration", "Value": choices},
+        {"AttributeName": "QuietBoot_002D", "Type": "Boolean"},
+    ]
+    bmc = serve_tree(
+        {
+            ROOT: {"Systems": link(f"{ROOT}/Systems"), "Registries": link(f"{ROOT}/Registries")},
+            f"{ROOT}/Systems": {"Members": [link(f"{ROOT}/Systems/Baseboard"), link(SYSTEM)]},
+            f"{ROOT}/Systems/Baseboard": {"Id": "Baseboard", "SerialNumber": "B1"},
+            SYSTEM: {
+                "Id": "1",
+                "SerialNumber": "S1",
+                "SKU": "0x1D14",
+                "PowerState": "On",
+                "Status": None,
+                "Bios": link(BIOS),
+                "Boot": NO_OVERRIDE,
+                "Links": {"Chassis": [link(CHASSIS)]},
+                "Actions": {"#ComputerSystem.Reset": {"target": RESET, "@Redfish.ActionInfo": f"{SYSTEM}/ResetInfo"}},
+            },
+            f"{SYSTEM}/ResetInfo": {
+                "Parameters": [{"Name": "ResetType", "AllowableValues": ["On", "GracefulShutdown"]}]
+            },
+            BIOS: {
+                "AttributeRegistry": "BiosAttributeRegistry.v1_0_0",
+                "Attributes": SETTINGS,
+                "@Redfish.Settings": {"SettingsObject": link(PENDING)},
+            },
+            PENDING: {},
+            f"{ROOT}/Registries": {"Members": [link(f"{ROOT}/Registries/BiosAttributeRegistry")]},
+            f"{ROOT}/Registries/BiosAttributeRegistry": {"Location": [{"Language": "en", "Uri": "/bios.json"}]},
+        }
+    )
+    documents = bmc.documents
+
+    def reset(request):
+        documents[SYSTEM]["PowerState"] = "On" if request.body["ResetType"] == "On" else "Off"
+        if request.body["ResetType"] == "On":
+            documents[BIOS]["Attributes"].update(documents[PENDING].pop("Attributes", {}))
+        return Reply(204)
+
+    registry = gzip.compress(json.dumps({"RegistryEntries": {"Attributes": entries}}).encode())
+    bmc.hooks["GET", "/bios.json"] = lambda _: Reply(200, registry, {"Content-Encoding": "gzip"})
+    bmc.hooks["POST", RESET] = reset
+    accept_patches(bmc, PENDING, "Attributes")
+    return bmc
+
+
+def accept_patches(bmc, uri, key, if_match=None):
+    def patch(request):
+        if request.headers.get("If-Match") != if_match:
+            return Reply(412)
+        if set(request.body) != {key}:
+            return Reply(400)
+        bmc.documents[uri][key] = {**bmc.documents[uri].get(key, {}), **request.body[key]}
+        return Reply(204)
+
+    bmc.hooks["PATCH", uri] = patch
+
+
+def test_the_server_is_told_from_the_gpu_baseboard_and_no_health_is_unknown(bmc):
+    result = run(bmc, info())
+    assert (result["serial"], result["health"]) == ("S1", "unknown")
+
+
+def test_one_of_several_servers_is_chosen_by_serial_and_never_guessed(bmc):
+    bmc.documents[f"{ROOT}/Systems/Baseboard"] = {**bmc.documents[SYSTEM], "Id": "2", "SerialNumber": "S2"}
+    assert "several servers (S2, S1)" in run(bmc, power("off"))["msg"]
+    assert run(bmc, info(), serial="S1")["system_id"] == "1"
+
+
+@pytest.mark.parametrize("pending", [{}, {"Attributes": SETTINGS}], ids=["changes only", "everything"])
+def test_settings_go_by_stem_and_display_name_and_apply_without_a_job(bmc, pending):
+    bmc.documents[PENDING] = dict(pending)
+    wanted = {"Above4GDecoding": "Enabled", "QuietBoot#00F7": False}
+    assert [run(bmc, bios(wanted))["changed"] for _ in range(2)] == [True, False]
+
+    spelt = {"Above4GDecoding_0041": "Enabled", "QuietBoot_002D": False}
+    assert run(bmc, bios(wanted, reboot=True))["attributes"] == spelt
+    assert [request.body for request in bmc.writes] == [
+        {"Attributes": spelt},
+        {"ResetType": "GracefulShutdown"},
+        {"ResetType": "On"},
+    ]
+
+
+def test_a_stem_that_fits_two_attributes_is_refused(bmc):
+    assert "any of Port_0001, Port_0002" in run(bmc, bios({"Port": 1}))["msg"]
+
+
+def test_pending_values_are_discarded_by_setting_them_back(bmc):
+    bmc.documents[PENDING] = {"Attributes": {**SETTINGS, "Port_0001": 9}}
+    assert "Port_0001=9" in run(bmc, bios({"QuietBoot": False}))["msg"]
+    run(bmc, bios({"QuietBoot": False}, reboot=True, discard_pending=True))
+    assert bmc.documents[BIOS]["Attributes"] == {**SETTINGS, "QuietBoot_002D": False}
+
+
+def test_settings_that_a_boot_drops_fail_without_a_second_boot(bmc):
+    def forgetful_reset(request):
+        bmc.documents[PENDING] = {}
+        return reset(request)
+
+    bmc.documents[SYSTEM]["PowerState"] = "Off"
+    reset, bmc.hooks["POST", RESET] = bmc.hooks["POST", RESET], forgetful_reset
+    assert "Gave up waiting" in run(bmc, bios({"QuietBoot": False}, reboot=True), wait=1)["msg"]
+    assert [request.method for request in bmc.writes] == ["PATCH", "POST"]
+
+
+def test_a_reset_type_that_the_action_info_lacks_is_not_sent(bmc):
+    assert "does not offer ForceOff" in run(bmc, power("cycled"))["msg"]
+    assert bmc.writes == []
+
+
+@pytest.mark.parametrize("if_match", ['W/"7"', '"7"', "7", None])
+def test_an_etag_is_tried_in_each_spelling(bmc, if_match):
+    bmc.documents[SYSTEM]["@odata.etag"] = 'W/"7"'
+    accept_patches(bmc, SYSTEM, "Boot", if_match)
+    assert run(bmc, boot("Pxe"))["device"] == "Pxe"
+
+
+@pytest.mark.parametrize("unset", [NO_OVERRIDE, dict.fromkeys(NO_OVERRIDE)])
+def test_the_override_goes_to_a_settings_object_that_has_it(bmc, unset):
+    bmc.documents[SYSTEM]["@Redfish.Settings"] = {"SettingsObject": link(f"{SYSTEM}/SD")}
+    bmc.documents[f"{SYSTEM}/SD"] = {"Boot": unset}
+    accept_patches(bmc, f"{SYSTEM}/SD", "Boot")
+    assert [run(bmc, boot("Pxe"))["changed"] for _ in range(2)] == [True, False]
+
+
+def test_an_override_that_is_accepted_and_ignored_fails(bmc):
+    bmc.hooks["PATCH", SYSTEM] = lambda _: Reply(204)
+    assert "to show the boot override" in run(bmc, boot("Pxe"), wait=0)["msg"]
+    assert len(bmc.writes) == 1
+
+
+def test_the_newer_thermal_resources_are_read_and_pages_that_loop_end(bmc):
+    fans = f"{CHASSIS}/Fans"
+    page = {"Members": [link(f"{fans}/1")], "Members@odata.nextLink": f"{fans}?$skip=1"}
+    bmc.documents.update(
+        {
+            CHASSIS: {"ThermalSubsystem": link(f"{CHASSIS}/Cooling")},
+            f"{CHASSIS}/Cooling": {"Fans": link(fans), "ThermalMetrics": link(f"{CHASSIS}/Metrics")},
+            f"{CHASSIS}/Metrics": {"TemperatureReadingsCelsius": [{"Reading": 21, "DataSourceUri": "/Sensors/Inlet"}]},
+            fans: page,
+            f"{fans}?$skip=1": page,
+            f"{fans}/1": {"Name": "Fan 1", "SpeedPercent": {"SpeedRPM": 9000}},
+        }
+    )
+    thermal = run(bmc, info("thermal"))["thermal"]
+    assert [fan["speed"] for fan in thermal["fans"]] == [9000]
+    assert [(sensor["name"], sensor["celsius"]) for sensor in thermal["temperatures"]] == [("Inlet", 21)]
+
+
+def test_a_read_is_repeated_when_a_reused_connection_drops(bmc):
+    bmc.hooks["GET", SYSTEM] = lambda _: bmc.hooks.clear()
+    assert run(bmc, info())["serial"] == "S1"
+
+
+def test_a_read_follows_a_redirect_and_a_write_does_not(bmc):
+    bmc.documents["/moved"] = bmc.documents[ROOT]
+    bmc.hooks["GET", ROOT] = bmc.hooks["POST", RESET] = lambda _: Reply(307, headers={"Location": "/moved"})
+    assert "HTTP 307" in run(bmc, power("off"))["msg"]
+    assert len(bmc.writes) == 1
+
+
+def test_a_web_page_is_not_taken_for_a_bmc(bmc):
+    bmc.documents[ROOT] = b"<html>Welcome</html>"
+    assert "not a Redfish document" in run(bmc, info())["msg"]
+
+
+def test_a_password_in_the_bmcs_complaint_is_masked(bmc):
+    bmc.hooks["GET", ROOT] = lambda _: Reply(403, {"error": {"message": f"{PASSWORD} has expired"}})
+    assert "******** has expired" in run(bmc, info())["msg"]
