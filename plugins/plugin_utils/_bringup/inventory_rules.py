@@ -40,6 +40,7 @@ def find_problems(hosts: Iterable[HostVariables], state_dir: Path) -> list[str]:
         _profile,
         _driver_version,
         _ipoib,
+        _gpudirect,
         _maas_key,
         lambda host: _host_key_file(host, state_dir),
     ]
@@ -145,10 +146,19 @@ def _driver_version(host: HostVariables) -> None:
 
 def _ipoib(host: HostVariables) -> Iterator[Claim]:
     subnets = host.get("infiniband_ipoib_subnets")
-    if subnets and "gpu_nodes" in host.groups:
-        number = host.get("infiniband_ipoib_host_number", host.get("ansible_host", host.name))
-        for address in ipoib_addresses(subnets, number):
-            yield "address", address.split("/")[0]
+    if not subnets or "gpu_nodes" not in host.groups:
+        return
+    addresses = ipoib_addresses(subnets, host.get("infiniband_ipoib_host_number", host.get("ansible_host", host.name)))
+    adapters = host.get("infiniband_adapters", host.profile.fabric.adapters)
+    if len(addresses) > len(adapters):
+        raise FleetError(f"infiniband_ipoib_subnets has {len(addresses)} subnets for {len(adapters)} adapters.")
+    for address in addresses:
+        yield "address", address.split("/")[0]
+
+
+def _gpudirect(host: HostVariables) -> None:
+    if host.get("infiniband_gpudirect") == "peermem" and host.get("infiniband_stack") != "doca":
+        raise FleetError("nvidia-peermem loads only with OFED. Set infiniband_stack to doca, or use dmabuf.")
 
 
 def _maas_key(host: HostVariables) -> None:

@@ -14,7 +14,7 @@ STAGES = ("bios", "os", "infiniband", "gpu_driver", "observability", "registry_m
 _FIRST_TASK = "gpufleet.cluster.inventory_check"
 _PLANNING_TASK = "gpufleet.cluster.bringup_plan"
 _LAST_TASK = "gpufleet.cluster.node_state"
-_NOT_SELECTED = "The gate was not among the selected tags."
+_NO_GATE = "The run ended before the gate, or its tags left the gate out."
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class TaskResult:
 
     @property
     def stage(self) -> str:
-        return next((stage for stage in STAGES if stage in self.tags), "inventory")
+        # The tasks that belong to every stage are those that first log in.
+        return next((stage for stage in STAGES if stage in self.tags), "os")
 
 
 class RunOutcomes:
@@ -36,14 +37,14 @@ class RunOutcomes:
 
     def succeeded(self, result: TaskResult) -> None:
         if result.action == _FIRST_TASK:
-            self.hosts = {name: HostOutcome(stage="gate", reason=_NOT_SELECTED) for name in result.values["hosts"]}
+            self.hosts = {name: HostOutcome(stage="gate", reason=_NO_GATE) for name in result.values["hosts"]}
         if result.host not in self.hosts:
             return
         if result.action == _PLANNING_TASK:
             for name, reason in result.values["absent_hosts"].items():
                 self.hosts[name].stage, self.hosts[name].reason = "os", f"It {reason}."
         elif result.action == "ansible.builtin.setup":
-            self.hosts[result.host].stage, self.hosts[result.host].reason = "gate", _NOT_SELECTED
+            self.hosts[result.host].stage, self.hosts[result.host].reason = "gate", _NO_GATE
         elif result.action == _LAST_TASK:
             self.hosts[result.host] = HostOutcome(READY, pending=self.hosts[result.host].pending)
         self._add_pending(result.host, result.values.get("pending", []))
@@ -52,7 +53,7 @@ class RunOutcomes:
 
     def failed(self, result: TaskResult) -> None:
         if result.action == _FIRST_TASK:
-            self.hosts = {name: HostOutcome(stage=result.stage) for name in result.values.get("hosts", [])}
+            self.hosts = {name: HostOutcome(stage="inventory") for name in result.values.get("hosts", [])}
             self.inventory_problems = [
                 result.values["msg"],
                 *(f"- {line}" for line in result.values.get("problems", [])),

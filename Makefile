@@ -1,0 +1,47 @@
+# Each target installs what it needs.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export LC_ALL := C.UTF-8
+
+SCENARIOS := bare_metal existing_os
+
+.PHONY: help venv demo test test-all lint test-unit test-lab test-cores
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s  %s\n", $$1, $$2}' Makefile
+
+venv: .venv/installed ## Create .venv, with Ansible and the development tools
+
+.venv/installed: requirements-dev.txt
+	@tests/bootstrap.sh $(PYTHON)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+	@touch $@
+
+demo: ## Bring up the lab's cluster with site.yml; KEEP=1 leaves it running
+	@lab/ctl probe
+	@$(MAKE) --no-print-directory venv
+	@exec lab/ctl demo $(if $(KEEP),--keep)
+
+test: lint test-unit test-lab ## Linters, pytest, and Molecule on the lab
+
+test-all: test test-cores ## The same, then other versions of ansible-core, and the demo
+	@if lab/ctl probe; then lab/ctl demo; else echo "Skipped: the demo."; fi
+
+lint: venv ## ruff, mypy and ansible-lint
+	ruff check
+	ruff format --check
+	mypy
+	ansible-lint </dev/null
+
+test-unit: venv ## pytest, which needs no lab
+	pytest --numprocesses auto
+
+test-lab: venv ## Molecule on the lab; SCENARIOS=name runs one
+	@molecule/run.sh $(SCENARIOS)
+
+test-cores: venv ## The tests that go through Ansible, on its oldest and newest version
+	@tests/other-cores.sh

@@ -1,0 +1,6 @@
+---
+# Fill these in, then: ansible-vault encrypt group_vars/all/vault.yml
+# They are null until then, so that a run stops instead of trying a wrong password on every BMC.
+# A value that contains {{ needs the tag !unsafe before it.
+vault_bmc_password:
+vault_maas_api_key:

@@ -1,0 +1,101 @@
+---
+# Takes powered-off servers to a checked GPU cluster, and is safe to run on one that is training.
+#
+# Every play has all the hosts. Ansible ends the whole run when the last host of a play fails, so a play for the
+# head node alone would let that one host stop the fleet.
+
+- name: Get a running OS on every server
+  hosts: &cluster ~^(gpu_nodes|head|mirrors)$
+  gather_facts: false
+  tasks:
+    - name: Check the inventory  # noqa: run-once[task]
+      gpufleet.cluster.inventory_check:
+        hosts: "{{ ansible_play_hosts }}"
+      run_once: true
+      register: _inventory
+      tags: always
+
+    - name: See how things stand
+      ansible.builtin.import_tasks: tasks/survey.yml
+      tags: always
+
+    - name: Apply the BIOS settings
+      ansible.builtin.import_role:
+        name: gpufleet.cluster.bios
+      vars:
+        bios_hosts: "{{ _plan.bios_hosts }}"
+        bios_cold_hosts: "{{ _plan.cold_hosts }}"
+        bios_held_hosts: "{{ _plan.held_hosts }}"
+        bios_failed_hosts: "{{ _bmcs.failed_hosts }}"
+      tags: bios
+
+    - name: Install or start the servers that are not running
+      ansible.builtin.include_role:
+        name: gpufleet.cluster.os
+        tasks_from: deploy
+        apply:
+          tags: os
+      vars:
+        os_plan: "{{ _plan }}"
+      when: _plan.absent_hosts | length > 0 or _plan.failed_hosts | length > 0
+      tags: os
+
+- name: Configure and check every server
+  hosts: *cluster
+  gather_facts: false
+  become: true
+  vars:
+    _is_gpu_node: "{{ 'gpu_nodes' in group_names }}"
+  tasks:
+    - name: Leave out the servers that check mode or the tags kept from starting
+      ansible.builtin.meta: end_host
+      when: inventory_hostname in _plan.absent_hosts and (ansible_check_mode or _os_arrival is not defined)
+      tags: always
+
+    # The hardware facts are left out: gathering them can hang on a sick host.
+    - name: Learn which system this is
+      ansible.builtin.setup:
+        gather_subset: ["!all", "!min", distribution, platform]
+      tags: always
+
+    - name: Configure the OS
+      ansible.builtin.import_role:
+        name: gpufleet.cluster.os
+      when: os_enabled | bool
+      tags: os
+
+    - name: Set up Docker
+      ansible.builtin.import_role:
+        name: gpufleet.cluster.docker
+      when: _is_gpu_node and docker_enabled | bool
+      tags: [os, docker]
+
+    - name: Set up InfiniBand
+      ansible.builtin.import_role:
+        name: gpufleet.cluster.infiniband
+      when: _is_gpu_node and infiniband_enabled | bool
+      tags: infiniband
+
+    - name: Set up the GPUs
+      ansible.builtin.import_role:
+        name: gpufleet.cluster.gpu_driver
+      when: _is_gpu_node and gpu_driver_enabled | bool
+      tags: gpu_driver
+
+    - name: Set up monitoring
+      ansible.builtin.import_role:
+        name: gpufleet.cluster.observability
+      when: observability_enabled | bool
+      tags: observability
+
+    - name: Set up the registry mirror
+      ansible.builtin.include_role:
+        name: gpufleet.cluster.registry_mirror
+        apply:
+          tags: registry_mirror
+      when: "'mirrors' in group_names"
+      tags: registry_mirror
+
+    - name: Admit the healthy servers
+      ansible.builtin.import_tasks: tasks/gate.yml
+      tags: gate

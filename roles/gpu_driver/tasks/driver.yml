@@ -1,0 +1,36 @@
+---
+- name: Add NVIDIA's repositories
+  gpufleet.cluster.host_component:
+    name: NVIDIA's repositories
+    repositories:
+      - name: cuda
+        url: "{{ _gpu_driver_repository }}"
+        key_url: "{{ _gpu_driver_repository }}/{{ gpu_driver_repository_key or _gpu_driver_key }}"
+      - name: container-toolkit
+        url: "{{ gpu_driver_container_toolkit_url }}/stable/deb/{{ 'arm64' if _gpu_driver_is_arm else 'amd64' }}"
+        key_url: "{{ gpu_driver_container_toolkit_url }}/gpgkey"
+
+- name: Install the driver and Fabric Manager at one version
+  gpufleet.cluster.gpu_driver_packages:
+    version: "{{ gpu_driver_version }}"
+    source: "{{ gpu_driver_source }}"
+    open_modules: "{{ gpu_driver_open_modules }}"
+    fabric_manager: "{{ omit if gpu_driver_fabric_manager == 'auto' else gpu_driver_fabric_manager }}"
+    secure_boot_key_enrolled: "{{ gpu_driver_secure_boot_key_enrolled }}"
+  register: _gpu_driver
+
+- name: Keep nouveau from loading
+  gpufleet.cluster.host_component:
+    name: nouveau off
+    files:
+      - path: /etc/modprobe.d/gpufleet-no-nouveau.conf
+        content: "{{ lookup('ansible.builtin.file', 'no-nouveau.conf', rstrip=false) }}"
+    commands:
+      - update-initramfs -u -k all
+
+- name: Reboot for the driver
+  ansible.builtin.include_role:
+    name: gpufleet.cluster.reboot
+    apply:
+      tags: gpu_driver
+  when: _gpu_driver.reboot_required

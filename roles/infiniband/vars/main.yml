@@ -1,0 +1,38 @@
+---
+_infiniband_profile: "{{ node_profile | default(none) | gpufleet.cluster.profile(gpufleet_profiles | default({})) }}"
+
+_infiniband_system: >-
+  {{ 'ubuntu' ~ ansible_facts.distribution_version if ansible_facts.distribution == 'Ubuntu'
+     else 'debian' ~ ansible_facts.distribution_major_version }}
+_infiniband_doca_system: "{{ infiniband_doca_distribution or _infiniband_system | replace('debian12', 'debian12.5') }}"
+_infiniband_doca_architecture: "{{ 'arm64-sbsa' if ansible_facts.architecture == 'aarch64' else 'x86_64' }}"
+_infiniband_doca_repository: >-
+  {{ [infiniband_doca_url, infiniband_doca_version, _infiniband_doca_system, _infiniband_doca_architecture]
+     | join('/') }}
+
+_infiniband_base_nccl_settings:
+  # The leading = asks for exact names. Without it, mlx5_1 would also select mlx5_10 and mlx5_11.
+  NCCL_IB_HCA: "={{ infiniband_adapters | join(',') }}"
+  NCCL_DEBUG: WARN
+
+_infiniband_inbox_packages: [rdma-core, ibverbs-providers, ibverbs-utils, infiniband-diags]
+
+_infiniband_stacks:
+  inbox:
+    repositories: []
+    packages: "{{ _infiniband_inbox_packages }}"
+    replaces: []
+    commands: []
+    # An adapter that udev has renamed gets its name back only at a boot.
+    reboot_if_exists: /sys/class/infiniband/[ir][bo]*
+  doca:
+    repositories:
+      - name: doca
+        url: "{{ _infiniband_doca_repository }}"
+        key_url: "{{ _infiniband_doca_repository }}/GPG-KEY-Mellanox.pub"
+        suite: ./
+    packages: "{{ ['linux-headers-' ~ ansible_facts.kernel] + infiniband_doca_packages }}"
+    replaces: "{{ _infiniband_inbox_packages }}"
+    commands: [/usr/local/sbin/gpufleet-rebuild-nvidia]
+    # The kernel's own driver has the adapters.
+    reboot_if_exists: /sys/class/infiniband/*

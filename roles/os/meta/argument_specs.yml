@@ -1,0 +1,86 @@
+---
+argument_specs:
+  main:
+    short_description: Configure the OS for training
+    description:
+      - Every host gets users and time. Those in C(gpu_nodes) get the rest as well.
+    options:
+      os_enabled:
+        description: Whether C(site.yml) configures this host's OS.
+        type: bool
+        default: true
+      os_users:
+        description: Accounts, as M(gpufleet.cluster.host_users) takes them.
+        type: list
+        elements: dict
+        default: []
+      os_ntp_servers:
+        description: Time servers to prefer to the distribution's.
+        type: list
+        elements: str
+        default: []
+      os_memlock_limit:
+        description: How much memory a process may lock, in KiB, or V(unlimited).
+        type: raw
+        default: unlimited
+      os_open_files_limit:
+        description: How many files a process may open.
+        type: int
+        default: 1048576
+      os_sysctls:
+        description: Kernel settings to lay over the role's own. V(null) drops one of those.
+        type: dict
+        default: {}
+      os_cpu_governor:
+        description: The CPU frequency governor. The empty string leaves it alone.
+        type: str
+        default: performance
+      os_disable_swap:
+        description: Turn swap off, now and at every boot.
+        type: bool
+        default: true
+      os_scratch_type:
+        description: Make one striped volume of the data drives. A drive that holds anything is never used.
+        type: str
+        choices: [none, mdraid, zfs]
+        default: none
+      os_scratch_path:
+        description: Where it is mounted.
+        type: path
+        default: /scratch
+      os_scratch_devices:
+        description: Its drives, as paths or wildcards. By default, every NVMe drive that the OS is not on.
+        type: list
+        elements: str
+        default: []
+
+  deploy:
+    short_description: Get a running OS on every server
+    description:
+      - Powers on the servers that have an OS, has MAAS deploy the empty ones, waits for SSH and cloud-init, and records
+        the new host keys.
+    options:
+      os_plan:
+        description: The result of M(gpufleet.cluster.bringup_plan).
+        type: dict
+        required: true
+      os_distro_series:
+        description: The release to deploy. MAAS must have imported it.
+        type: str
+        default: jammy
+      os_hwe_kernel:
+        description: The kernel to deploy, such as V(hwe-22.04). By default, MAAS chooses.
+        type: str
+        default: ""
+      os_user_data:
+        description: Text for cloud-init.
+        type: str
+        default: ""
+      os_deploy_timeout:
+        description: Seconds that commissioning or deploying a server may take.
+        type: int
+        default: 7200
+      os_boot_timeout:
+        description: Seconds that a server may then take to answer SSH and finish cloud-init.
+        type: int
+        default: 1800

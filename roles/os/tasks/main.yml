@@ -1,0 +1,67 @@
+---
+- name: Configure the OS
+  module_defaults:
+    gpufleet.cluster.host_component:
+      allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
+  block:
+    # They replace NVIDIA's libraries under the loaded driver, and then no new job can start.
+    - name: Turn off unattended upgrades
+      gpufleet.cluster.host_component:
+        name: no unattended upgrades
+        files:
+          - path: /etc/apt/apt.conf.d/99gpufleet-no-unattended-upgrades
+            content: "{{ lookup('ansible.builtin.file', 'no-unattended-upgrades.conf', rstrip=false) }}"
+      when: _os_is_gpu_node
+
+    - name: Set up users and their keys
+      gpufleet.cluster.host_users:
+        users: "{{ os_users }}"
+      when: os_users | length > 0
+
+    - name: Keep time with chrony
+      gpufleet.cluster.host_component:
+        name: time
+        packages: [chrony]
+        replaces: [systemd-timesyncd]
+        files:
+          - path: /etc/chrony/sources.d/gpufleet.sources
+            content: "{{ lookup('ansible.builtin.template', 'chrony.sources.j2') }}"
+        services: [chrony]
+
+    - name: Raise the limits on locked memory and open files
+      gpufleet.cluster.host_component:
+        name: limits
+        files:
+          - path: /etc/security/limits.d/90-gpufleet.conf
+            content: "{{ lookup('ansible.builtin.template', 'limits.conf.j2') }}"
+          - path: /etc/systemd/system.conf.d/90-gpufleet.conf
+            content: "{{ lookup('ansible.builtin.template', 'system.conf.j2') }}"
+      when: _os_is_gpu_node
+
+    - name: Set the sysctls and the CPU governor
+      gpufleet.cluster.host_component:
+        name: kernel settings
+        files:
+          - path: /etc/sysctl.d/90-gpufleet.conf
+            content: "{{ lookup('ansible.builtin.template', 'sysctl.conf.j2') }}"
+          - path: /etc/tmpfiles.d/gpufleet-cpu-governor.conf
+            content: "{{ lookup('ansible.builtin.template', 'cpu-governor.conf.j2') }}"
+        commands:
+          - /lib/systemd/systemd-sysctl /etc/sysctl.d/90-gpufleet.conf
+          - systemd-tmpfiles --create /etc/tmpfiles.d/gpufleet-cpu-governor.conf
+      when: _os_is_gpu_node
+
+    # Disruptive, because what is swapped out may no longer fit in memory.
+    - name: Turn off swap
+      gpufleet.cluster.host_component:
+        name: no swap
+        files:
+          - path: /etc/systemd/system/gpufleet-no-swap.service
+            content: "{{ lookup('ansible.builtin.file', 'gpufleet-no-swap.service', rstrip=false) }}"
+        boot_services: [gpufleet-no-swap]
+        disruptive: true
+      when: _os_is_gpu_node and os_disable_swap | bool
+
+    - name: Set up the scratch volume
+      ansible.builtin.include_tasks: scratch.yml
+      when: _os_is_gpu_node and os_scratch_type != 'none'

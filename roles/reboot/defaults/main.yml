@@ -1,0 +1,3 @@
+---
+reboot_reason: ""
+reboot_timeout: 1800

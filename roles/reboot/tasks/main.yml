@@ -1,0 +1,19 @@
+---
+# Two tasks, so that all the hosts are rebooting before any of Ansible's forks is spent on waiting.
+
+- name: Reboot, unless the node is busy or in service
+  gpufleet.cluster.node_reboot:
+    reason: "{{ reboot_reason or omit }}"
+    wait: false
+    wait_timeout: "{{ reboot_timeout }}"
+    stagger_interval: "{{ gpufleet_stagger_interval | default(omit) }}"
+    allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
+  become: true
+  register: _reboot
+
+- name: Wait for the node to come back  # noqa: no-handler
+  gpufleet.cluster.node_reboot:
+    after_boot_id: "{{ _reboot.boot_id }}"
+    wait_timeout: "{{ reboot_timeout }}"
+  become: true
+  when: _reboot is changed

@@ -1,0 +1,23 @@
+#!/bin/sh
+# See that the machine has what `make venv` and pytest need, and install it if we may.
+set -eu
+python=$1
+
+if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    echo "The development tools need Python 3.11 or newer. Name one: make PYTHON=python3.12 ..." >&2
+    exit 1
+fi
+
+missing=""
+"$python" -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
+command -v git >/dev/null || missing="$missing git"
+command -v ssh >/dev/null || missing="$missing openssh-client"
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+    echo "Install these first:$missing" >&2
+    exit 1
+fi
+apt-get update --quiet
+# shellcheck disable=SC2086
+DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends $missing

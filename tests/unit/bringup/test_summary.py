@@ -1,0 +1,40 @@
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.outcomes import RunOutcomes, TaskResult
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.summary import table, totals
+
+
+def started(*hosts):
+    run = RunOutcomes()
+    run.succeeded(TaskResult(hosts[0], "gpufleet.cluster.inventory_check", [], {"hosts": list(hosts)}))
+    return run
+
+
+def lines(run):
+    return [line for line, _ in table(run.hosts)]
+
+
+def test_every_host_has_a_row_and_the_bad_ones_come_last():
+    run = started("a", "b", "c", "d")
+    run.failed(TaskResult("a", "ansible.builtin.fail", ["bios"], {"msg": "Dead BMC."}))
+    run.succeeded(TaskResult("b", "gpufleet.cluster.bmc_bios", ["bios"], {"pending_hosts": {"c": ["BIOS (busy)"]}}))
+    run.succeeded(TaskResult("c", "gpufleet.cluster.host_component", ["os"], {"pending": ["Docker (busy)"]}))
+    for host in "cd":
+        run.succeeded(TaskResult(host, "gpufleet.cluster.node_state", ["gate"], {}))
+
+    assert lines(run) == [
+        "HOST  STATUS       STAGE  DETAIL",
+        "d     ready        -",
+        "c     ready        -      pending: BIOS (busy); Docker (busy)",
+        "b     not reached  gate   The run ended before the gate, or its tags left the gate out.",
+        "a     failed       bios   Dead BMC.",
+    ]
+    assert totals(run.hosts)[0] == "2 ready, 1 failed, 1 not reached."
+
+
+def test_a_hosts_words_cannot_forge_a_row_or_move_the_cursor():
+    run = started("a")
+    run.failed(TaskResult("a", "ansible.builtin.fail", ["os"], {"msg": "no\nb  ready\x1b[2J\r" + "x" * 5000}))
+
+    _, row = lines(run)
+
+    assert row.startswith("a     failed  os     no b ready xxx")
+    assert len(row) < 700

@@ -1,0 +1,76 @@
+import json
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core import commands
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.fanout import fan_out
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.identifiers import normalize_mac
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.stored import StoredDocument
+from tests.support.waiting import wait_until
+
+
+@given(st.binary(min_size=6, max_size=6), st.sampled_from([(":", 1), ("-", 1), (".", 2), ("-", 3), (" ", 1)]))
+def test_every_usual_spelling_of_a_mac_reads_the_same(octets, spelling):
+    assert normalize_mac(octets.hex(*spelling).upper()) == octets.hex(":")
+
+
+@pytest.mark.parametrize("value", [8068409712, 1.02e11, "B07B25D49A1", "0xB07B25D49A10", "b0:7b:25:d4:9a:1g", ""])
+def test_a_damaged_mac_is_refused(value):
+    with pytest.raises(FleetError):
+        normalize_mac(value)
+
+
+def test_one_bad_item_does_not_stop_the_others():
+    def work(number):
+        if number == 1:
+            raise FleetError("refused")
+        return 10 // number
+
+    outcomes = fan_out({"crash": 0, "refusal": 1, "good": 2}, work, width=2)
+
+    assert outcomes.results == {"good": 5}
+    assert outcomes.failures["refusal"] == "refused"
+    assert "ZeroDivisionError" in outcomes.failures["crash"]
+
+
+def test_a_command_past_its_deadline_is_killed_with_its_children(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+
+    with pytest.raises(commands.CommandTimeoutError):
+        commands.run(["sh", "-c", f"(echo started; exec sleep 600) >{pipe} & wait"], timeout=1)
+
+    def has_no_writer():
+        try:
+            return os.read(reader, 100) == b""
+        except BlockingIOError:
+            return False
+
+    assert os.read(reader, 100) == b"started\n"
+    wait_until(has_no_writer, "the child to end")
+    os.close(reader)
+
+
+def test_a_stored_document_carries_its_version(tmp_path):
+    document = StoredDocument(tmp_path / "state.json", version=1)
+    assert document.read() == {}
+
+    document.write({"in_service": True})
+
+    assert json.loads(document.path.read_text()) == {"version": 1, "in_service": True}
+    assert document.read() == {"in_service": True}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"version": 2}', "newer"), ('{"version": 1', "damaged"), ("", "damaged"), ("[]", "no format")]
+)
+def test_a_stored_document_that_cannot_be_trusted_is_not_taken_for_empty(tmp_path, text, cause):
+    (tmp_path / "state.json").write_text(text)
+
+    with pytest.raises(FleetError, match=cause):
+        StoredDocument(tmp_path / "state.json", version=1).read()

@@ -1,0 +1,195 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.component import Component
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.config_files import ConfigFile
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.converge import plan_component
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.repositories import Repository
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.reboot_reasons import reboot_reasons
+from tests.support.fake_debian import KilledError
+
+CONFIG = "/etc/chrony/site.conf"
+UNIT = ConfigFile("/etc/systemd/system/chrony.service.d/site.conf", content="[Service]\n")
+TIME = Component("time", packages=["chrony"], files=[ConfigFile(CONFIG, content="server a\n")], services=["chrony"])
+ARMOURED_KEY = b"-----BEGIN PGP PUBLIC KEY BLOCK-----\n"
+
+
+@pytest.fixture(autouse=True)
+def _offer_chrony(debian):
+    debian.offered["chrony"] = ["4.3-2"]
+
+
+def converge(system, component):
+    change = plan_component(system, component)
+    if change:
+        change.apply()
+    return change
+
+
+def test_a_converged_component_needs_no_change(system, debian):
+    converge(system, TIME)
+
+    assert debian.writes == ["install chrony", "enable chrony", "restart chrony"]
+    assert plan_component(system, TIME) is None
+
+
+def test_planning_writes_nothing(system, debian):
+    change = plan_component(system, TIME)
+
+    assert [diff.subject for diff in change.diffs] == ["chrony", CONFIG, "chrony", "chrony"]
+    assert debian.writes == []
+    assert not system.path(CONFIG).exists()
+
+
+def test_files_are_in_place_before_the_package_starts_its_service(system, debian):
+    seen = []
+    debian.on_install = lambda: seen.append(system.read(CONFIG))
+
+    converge(system, TIME)
+
+    assert seen == ["server a"]
+
+
+def test_systemd_is_reloaded_only_when_a_unit_changed(system, debian):
+    converge(system, replace(TIME, files=[*TIME.files, UNIT]))
+    assert debian.writes.count("daemon-reload") == 1
+
+    converge(system, replace(TIME, files=[ConfigFile(CONFIG, content="server b\n"), UNIT]))
+    assert debian.writes.count("daemon-reload") == 1
+
+
+@pytest.mark.parametrize("write", range(3))
+def test_a_killed_change_still_gets_its_reload_command_and_restart(system, debian, write):
+    converge(system, TIME)
+    system.install("activate", lambda _: debian.record("activate"))
+    changed = replace(TIME, files=[UNIT], commands=["activate"])
+    debian.writes.clear()
+    debian.kill_at_write = write
+
+    with pytest.raises(KilledError):
+        converge(system, changed)
+    converge(system, changed)
+
+    assert debian.writes[-3:] == ["daemon-reload", "activate", "restart chrony"]
+    assert plan_component(system, changed) is None
+
+
+def test_a_component_with_only_a_service_never_restarts_it_while_it_runs(system, debian):
+    debian.running.add("nvidia-fabricmanager")
+
+    converge(system, Component("Fabric Manager", services=["nvidia-fabricmanager"]))
+
+    assert debian.writes == ["enable nvidia-fabricmanager"]
+
+
+@pytest.mark.parametrize(
+    ("component", "disruptive"),
+    [
+        (Component("a package", packages=["chrony"]), True),
+        (Component("a unit", files=[UNIT]), True),
+        (Component("enabling", services=["chrony"]), True),
+        (Component("a plain file", files=TIME.files), False),
+    ],
+)
+def test_whatever_reloads_systemd_is_disruptive_under_gpu_containers(system, debian, component, disruptive):
+    system.write("/sys/module/nvidia/version", "580.95.05")
+    assert not plan_component(system, component).disruptive
+
+    debian.container_scopes = ["docker-4f2a.scope loaded active running"]
+    assert plan_component(system, component).disruptive == disruptive
+
+
+def test_a_package_is_not_removed_unless_it_is_named(system, debian):
+    debian.installed["ntp"] = "1"
+    debian.conflicts["chrony"] = ["ntp"]
+
+    with pytest.raises(FleetError, match="would remove ntp"):
+        converge(system, TIME)
+    assert debian.writes == []
+    assert not system.path(CONFIG).exists()
+
+    converge(system, replace(TIME, replaces=["ntp"]))
+    assert list(debian.installed) == ["chrony"]
+
+
+def test_a_docker_from_elsewhere_is_not_replaced(system):
+    system.install("dockerd")
+
+    assert plan_component(system, Component("Docker", packages=["docker.io"], unless_program="dockerd")) is None
+
+
+def test_a_service_that_does_not_start_is_reported_in_its_own_words(system, debian):
+    debian.broken_units.add("chrony")
+
+    with pytest.raises(FleetError, match=r"chrony does not start: bad option on line 3 .*journalctl -u chrony"):
+        converge(system, TIME)
+
+
+def test_json_keeps_the_sites_own_keys_and_null_removes_one(system):
+    path = system.write("/etc/docker/daemon.json", '{"data-root": "/raid", "debug": true, "runtimes": {"kata": {}}}')
+    ours = ConfigFile("/etc/docker/daemon.json", json={"debug": None, "runtimes": {"nvidia": {"path": "n"}}})
+
+    converge(system, Component("Docker", files=[ours]))
+
+    assert json.loads(path.read_text()) == {"data-root": "/raid", "runtimes": {"kata": {}, "nvidia": {"path": "n"}}}
+
+
+def test_json_in_another_layout_is_no_change(system):
+    system.write("/etc/docker/daemon.json", '{"b":2,   "a":1}').chmod(0o644)
+
+    assert plan_component(system, Component("D", files=[ConfigFile("/etc/docker/daemon.json", json={"a": 1})])) is None
+
+
+def test_a_secret_stays_out_of_the_diff(system):
+    system.write("/etc/token", "old-secret")
+
+    change = plan_component(system, Component("token", files=[ConfigFile("/etc/token", secret_content="new-secret")]))
+
+    assert "-secret" not in repr(change.diffs)
+
+
+@pytest.mark.parametrize(("adapter", "reasons"), [("mlx5_0", []), ("ibp26s0", ["naming"])])
+def test_a_reboot_is_required_only_if_the_path_exists(system, adapter, reasons):
+    system.write(f"/sys/class/infiniband/{adapter}/fw_ver")
+
+    converge(system, Component("naming", files=TIME.files, reboot_if_exists="/sys/class/infiniband/[ir][bo]*"))
+
+    assert reboot_reasons(system) == reasons
+
+
+@pytest.mark.parametrize(("key", "ending"), [(ARMOURED_KEY, "asc"), (b"\x99\x02\x0d", "gpg")])
+def test_a_repository_names_its_key_by_the_keys_form(system, tmp_path, key, ending):
+    (tmp_path / "key").write_bytes(key)
+    component = Component("r", repositories=[Repository("cuda", "https://a.invalid/cuda", (tmp_path / "key").as_uri())])
+
+    converge(system, component)
+
+    entry = system.read("/etc/apt/sources.list.d/gpufleet-cuda.list").splitlines()[-1]
+    assert entry == f"deb [signed-by=/etc/apt/keyrings/gpufleet-cuda.{ending}] https://a.invalid/cuda /"
+    assert plan_component(system, component) is None
+
+
+def test_a_proxys_error_page_is_not_taken_for_a_key(system, tmp_path):
+    (tmp_path / "key").write_text("<html>Please log in</html>")
+    repository = Repository("cuda", "https://a.invalid/cuda", (tmp_path / "key").as_uri())
+
+    with pytest.raises(FleetError, match="is not a signing key"):
+        converge(system, Component("r", repositories=[repository]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cuda.list", "deb [signed-by=/usr/share/keyrings/cuda.gpg] https://a.invalid/deb/amd64/ /"),
+        ("toolkit.list", "deb [signed-by=/k.gpg] https://a.invalid/deb/$(ARCH) /"),
+        ("cuda.sources", "Types: deb\nURIs: http://a.invalid/deb/amd64\nSuites: /"),
+    ],
+)
+def test_a_repository_that_the_host_has_already_is_not_added_again(system, name, text):
+    system.write(f"/etc/apt/sources.list.d/{name}", text)
+    repository = Repository("cuda", "https://a.invalid/deb/amd64", "https://a.invalid/key")
+
+    assert plan_component(system, Component("r", repositories=[repository])) is None
