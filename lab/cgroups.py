@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import select
 import signal
 import time
@@ -13,6 +14,7 @@ from lab import paths
 from lab.errors import LabError
 
 _KILL_TIMEOUT = 60
+_REAP_TIMEOUT = 5
 
 
 def hierarchy() -> Path | None:
@@ -44,6 +46,7 @@ class Cgroup:
     def destroy(self) -> None:
         """Kill every process in it, wait until they are gone, and remove it."""
         deadline = time.monotonic() + _KILL_TIMEOUT
+        _end_namespaces(self.processes(), deadline)
         while self.path.exists():
             if time.monotonic() > deadline:
                 raise LabError(f"Processes in {self.path} do not end: {self.processes()}. Try again.")
@@ -52,6 +55,22 @@ class Cgroup:
                 with contextlib.suppress(OSError):
                     Path(directory).rmdir()
             time.sleep(0.01)
+
+
+def _end_namespaces(processes: list[int], deadline: float) -> None:
+    """Kill the first process of each PID namespace while its parent can still reap it: a zombie keeps the namespace."""
+    firsts = list(filter(_is_first_of_namespace, processes))
+    _kill(firsts, deadline)
+    patience = time.monotonic() + _REAP_TIMEOUT
+    while any(map(_is_first_of_namespace, firsts)) and time.monotonic() < patience:
+        time.sleep(0.01)
+
+
+def _is_first_of_namespace(process: int) -> bool:
+    try:
+        return re.search(r"^NSpid:.*\t1$", Path(f"/proc/{process}/status").read_text(), re.MULTILINE) is not None
+    except OSError:
+        return False
 
 
 def _kill(processes: list[int], deadline: float) -> None:

@@ -1,5 +1,6 @@
 """Bring up the lab's cluster with site.yml, with two faults for it to catch."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 from lab import control, lifecycle, paths, verdict
 from lab.faults import DESCRIPTIONS
 
+_GRACE_SECONDS = 3
 _SITE = ("ansible-playbook", "-i", "inventories/lab", "site.yml")
 _RUN_SITE = f"lab/ctl run {' '.join(_SITE)}"
 _TRY_NEXT = f"""\
@@ -38,8 +40,7 @@ def demo(*, keep: bool) -> int:
 
 def _run_site() -> tuple[str, int]:
     colour = {"ANSIBLE_FORCE_COLOR": "1"} if sys.stdout.isatty() and "NO_COLOR" not in os.environ else {}
-    lines = []
-    with subprocess.Popen(
+    site = subprocess.Popen(
         [paths.SOURCE / "ctl", "run", *_SITE],
         cwd=paths.PROJECT,
         env={**os.environ, **colour, "GPUFLEET_LAB_DIR": str(paths.RUN), "PYTHONUNBUFFERED": "1"},
@@ -48,12 +49,15 @@ def _run_site() -> tuple[str, int]:
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-    ) as site:
-        try:
-            for line in site.stdout or ():
-                print(line, end="", flush=True)
-                lines.append(line)
-        except BaseException:
-            site.terminate()
-            raise
-    return "".join(lines), site.returncode
+    )
+    lines = []
+    try:
+        for line in site.stdout or ():
+            print(line, end="", flush=True)
+            lines.append(line)
+        return "".join(lines), site.wait()
+    finally:
+        site.terminate()
+        # Whatever ignores this ends with the lab.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            site.wait(_GRACE_SECONDS)

@@ -118,6 +118,8 @@ def _log(module: str) -> Path:
 
 def _failure(what: str, module: str) -> LabError:
     with contextlib.suppress(FileNotFoundError):
-        if output := tail(_log(module).read_text()):
+        output = tail(_log(module).read_text())
+        # That is all that unshare says when its child is killed.
+        if output and "unshare: sigprocmask" not in output:
             return LabError(f"{what}:\n{output}")
     return LabError(f"{what}: it was stopped, or ran out of time.")
