@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import gzip
 import io
+import re
 import socket
 import threading
 from http.client import HTTPConnection, HTTPException
@@ -96,7 +97,7 @@ class Transport(BaseAdapter):
                 f"{where} did not answer within {self.deadline.seconds:g} s. "
                 "Check its address and its network, or restart it."
             )
-        reason = getattr(error, "strerror", None) or type(error).__name__
+        reason = re.sub(r" \(_ssl\.c:\d+\)", "", getattr(error, "strerror", None) or type(error).__name__)
         return UnavailableError(f"{where} cannot be reached ({reason}). Check its address, its power and its network.")
 
 
