@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export LC_ALL := C.UTF-8
 
-SCENARIOS := bare_metal existing_os
+SCENARIOS := default existing_os
 
 .PHONY: help venv demo test test-all lint test-unit test-lab test-cores
 .NOTPARALLEL:
@@ -28,7 +28,8 @@ demo: ## Bring up the lab's cluster with site.yml; KEEP=1 leaves it running
 
 test: lint test-unit test-lab ## Linters, pytest, and Molecule on the lab
 
-test-all: test test-cores ## The same, then other versions of ansible-core, and the demo
+test-all: test test-cores ## The same, then other versions of ansible-core, the slow tests and the demo
+	pytest --numprocesses auto -m slow
 	@if lab/ctl probe; then lab/ctl demo; else echo "Skipped: the demo."; fi
 
 lint: venv ## ruff, mypy and ansible-lint
@@ -38,7 +39,7 @@ lint: venv ## ruff, mypy and ansible-lint
 	ansible-lint </dev/null
 
 test-unit: venv ## pytest, which needs no lab
-	pytest --numprocesses auto
+	pytest --numprocesses auto -m "not slow"
 
 test-lab: venv ## Molecule on the lab; SCENARIOS=name runs one
 	@molecule/run.sh $(SCENARIOS)

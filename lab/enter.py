@@ -62,9 +62,10 @@ def _join_hub(libc: ctypes.CDLL) -> None:
 def _environment() -> dict[str, str]:
     # The host's proxy cannot be reached from the hub.
     inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    ansible_bin = os.environ.get("GPUFLEET_ANSIBLE_BIN", paths.PROJECT / ".venv/bin")
     return {
         **inherited,
-        "PATH": f"{paths.PROJECT / '.venv/bin'}:{os.environ['PATH']}",
+        "PATH": f"{ansible_bin}:{os.environ['PATH']}",
         "GPUFLEET_LAB_DIR": str(paths.RUN),
         "ANSIBLE_SSH_CONTROL_PATH_DIR": str(paths.SSH_SOCKETS),
     }

@@ -27,7 +27,7 @@ _CAUGHT_AS = {Fault.DEAD_BMC: Row("failed", "bios"), Fault.MISSING_GPU: Row("fai
 
 def surprises(output: str, exit_status: int) -> list[str]:
     """Every way in which the run differs from the expected one."""
-    table = _last_table(output)
+    table = last_table(output)
     if not table:
         return [f"site.yml ended with status {exit_status} and without its table of hosts"]
     found = []
@@ -41,7 +41,7 @@ def surprises(output: str, exit_status: int) -> list[str]:
     return found
 
 
-def _last_table(output: str) -> dict[str, Row]:
+def last_table(output: str) -> dict[str, Row]:
     lines = [re.split(r" {2,}", line.strip(), maxsplit=3) for line in _COLOUR.sub("", output).splitlines()]
     table: dict[str, Row] | None = None
     for cells in lines:

@@ -4,8 +4,7 @@
     profile: "{{ node_profile | default(none) | gpufleet.cluster.profile(gpufleet_profiles | default({})) }}"
     skip_checks: "{{ gate_skip_checks | default([]) }}"
     require_docker: "{{ docker_enabled and _docker.pending | default([]) | length == 0 }}"
-  register: _health
-  failed_when: _health.verdict | default('unknown') in ['faulty', 'unknown']
+    fail_on: [faulty, unknown]
   when: "'gpu_nodes' in group_names"
 
 - name: Put the server in service

@@ -12,7 +12,7 @@ description:
   - Runs the checks V(gpu_count), V(gpu_driver), V(fabric_ports), V(disk_space) and V(docker) at once.
     They only read, and are safe beside a running job.
   - What could not be checked is V(unknown), never V(healthy).
-  - A bad verdict does not fail the task. Use C(failed_when) for that.
+  - A bad verdict does not fail the task, unless it is among O(fail_on).
 author: The gpufleet.cluster maintainers
 extends_documentation_fragment:
   - gpufleet.cluster.attributes.read_only
@@ -45,6 +45,12 @@ options:
     description: Whether a node without Docker is V(faulty). Otherwise the check does not apply to it.
     type: bool
     default: false
+  fail_on:
+    description: Verdicts that fail the task, with RV(summary) as its message.
+    type: list
+    elements: str
+    choices: [faulty, unknown, degraded]
+    default: []
 """
 
 EXAMPLES = r"""
@@ -54,9 +60,8 @@ EXAMPLES = r"""
       gpus: {count: 8}
       fabric: {adapters: [mlx5_0, mlx5_3], rate_gbps: 400}
     require_docker: true
+    fail_on: [faulty, unknown]
   become: true
-  register: health
-  failed_when: health.verdict | default('unknown') in ['faulty', 'unknown']
 """
 
 RETURN = r"""
@@ -129,6 +134,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "disk_degraded_percent": {"type": "int", "default": 85},
     "disk_faulty_percent": {"type": "int", "default": 95},
     "require_docker": {"type": "bool", "default": False},
+    "fail_on": {"type": "list", "elements": "str", "choices": ["faulty", "unknown", "degraded"], "default": []},
 }
 
 
@@ -142,7 +148,10 @@ def main() -> None:
             require_docker=module.params["require_docker"],
         )
         health = check_health(System(), expected, module.params["timeout"], module.params["skip_checks"])
-        module.exit_json(changed=False, **health.to_dict())
+        result = health.to_dict()
+        if result["verdict"] in module.params["fail_on"]:
+            module.fail_json(msg=result["summary"], **result)
+        module.exit_json(changed=False, **result)
 
 
 if __name__ == "__main__":

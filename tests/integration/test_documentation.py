@@ -61,7 +61,9 @@ def test_every_role_documents_each_default_with_its_value(tmp_path):
 
     assert sorted(shown) == ROLES
     for role, entry in shown.items():
-        options = {name: option for point in entry["entry_points"].values() for name, option in point["options"].items()}
+        options = {
+            name: option for point in entry["entry_points"].values() for name, option in point["options"].items()
+        }
         defaults = yaml.safe_load((PROJECT / "roles" / role / "defaults" / "main.yml").read_text())
         assert {name for name, option in options.items() if not option.get("required")} == set(defaults)
         documented = {name: option["default"] for name, option in options.items() if "default" in option}
@@ -78,11 +80,19 @@ def test_the_code_for_managed_hosts_loads_on_python_3_9():
     candidates = [*Path("/usr/bin").glob("python3.9"), *Path.home().glob(".pyenv/versions/3.9.*/bin/python")]
     if not candidates:
         pytest.skip("there is no Python 3.9 on this machine")
-    files = [path for package in ("_core", "_node", "_maas") for path in (PROJECT / "plugins/module_utils" / package).rglob("*.py")]
+    files = [
+        path
+        for package in ("_core", "_node", "_maas")
+        for path in (PROJECT / "plugins/module_utils" / package).rglob("*.py")
+    ]
     names = [".".join(path.relative_to(PROJECT).with_suffix("").parts) for path in files]
 
     loaded = subprocess.run(
-        [candidates[0], "-B", "-S", "-c", f"import {', '.join(names)}"], cwd=PROJECT, capture_output=True, text=True, check=False
+        [candidates[0], "-B", "-S", "-c", f"import {', '.join(names)}"],
+        cwd=PROJECT,
+        capture_output=True,
+        text=True,
+        check=False,
     )
 
     assert names

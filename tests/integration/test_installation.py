@@ -44,5 +44,7 @@ def test_the_installed_site_playbook_runs_and_ends_with_the_table_when_every_hos
         run = run_ansible(tmp_path, "ansible-playbook", "-i", "hosts", "-e", state, "gpufleet.cluster.site", env=bare)
 
     assert run.returncode != 0
-    assert re.search(r"^gpu001 +failed +os +SSH did not get in .*Connection refused", run.stdout, re.MULTILINE), run.stdout
+    assert re.search(r"^gpu001 +failed +os +SSH did not get in .*Connection refused", run.stdout, re.MULTILINE), (
+        run.stdout
+    )
     assert run.stdout.count("CLUSTER *") == 1

@@ -34,6 +34,7 @@ class RunOutcomes:
     def __init__(self) -> None:
         self.hosts: dict[str, HostOutcome] = {}
         self.inventory_problems: list[str] = []
+        self._notices: dict[str, str] = {}
 
     def succeeded(self, result: TaskResult) -> None:
         if result.action == _FIRST_TASK:
@@ -46,7 +47,10 @@ class RunOutcomes:
         elif result.action == "ansible.builtin.setup":
             self.hosts[result.host].stage, self.hosts[result.host].reason = "gate", _NO_GATE
         elif result.action == _LAST_TASK:
-            self.hosts[result.host] = HostOutcome(READY, pending=self.hosts[result.host].pending)
+            notice = self._notices.get(result.host, "")
+            self.hosts[result.host] = HostOutcome(READY, reason=notice, pending=self.hosts[result.host].pending)
+        elif result.values.get("verdict") == "degraded":
+            self._notices[result.host] = f"degraded: {result.values['summary']}"
         self._add_pending(result.host, result.values.get("pending", []))
         for name, changes in result.values.get("pending_hosts", {}).items():
             self._add_pending(name, changes)
@@ -77,5 +81,4 @@ def _reason(values: Mapping[str, Any]) -> str:
     failed_items = [item for item in values.get("results", []) if isinstance(item, Mapping) and item.get("failed")]
     if failed_items:
         return _reason(failed_items[0])
-    # A task that `failed_when` failed, such as the gate, has a summary and no message of its own.
-    return str(values.get("summary") or values.get("msg") or values.get("stderr") or "See the task's output above.")
+    return str(values.get("msg") or values.get("stderr") or "See the task's output above.")

@@ -14,8 +14,7 @@
       when: _os_is_gpu_node
 
     - name: Set up users and their keys
-      gpufleet.cluster.host_users:
-        users: "{{ os_users }}"
+      ansible.builtin.include_tasks: users.yml
       when: os_users | length > 0
 
     - name: Keep time with chrony

@@ -9,5 +9,5 @@
   gpufleet.cluster.scratch_volume:
     type: "{{ os_scratch_type }}"
     path: "{{ os_scratch_path }}"
-    devices: "{{ os_scratch_devices or omit }}"
+    devices: "{{ os_scratch_devices }}"
   when: _os_scratch_tools.pending | length == 0 and not (ansible_check_mode and _os_scratch_tools is changed)

@@ -4,8 +4,19 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.machine import Status
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.plan import NOT_IN_MAAS, Decision, Need, Observation, decide
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.records import HostRecord, claim_reboot_turn, editing_records, read_records
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.plan import (
+    NOT_IN_MAAS,
+    Decision,
+    Need,
+    Observation,
+    decide,
+)
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.records import (
+    HostRecord,
+    claim_reboot_turn,
+    editing_records,
+    read_records,
+)
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.survey import plan_fleet, record_intentions
 
 INSTALL = Decision(Need.INSTALL, new_host_key=True, cold=True)

@@ -38,3 +38,12 @@ def test_a_hosts_words_cannot_forge_a_row_or_move_the_cursor():
 
     assert row.startswith("a     failed  os     no b ready xxx")
     assert len(row) < 700
+
+
+def test_a_degraded_node_is_ready_and_its_row_says_what_needs_attention():
+    run = started("a")
+    health = {"verdict": "degraded", "summary": "Disk space: / is 88% full"}
+    run.succeeded(TaskResult("a", "gpufleet.cluster.node_health", ["gate"], health))
+    run.succeeded(TaskResult("a", "gpufleet.cluster.node_state", ["gate"], {}))
+
+    assert lines(run)[1] == "a     ready   -      degraded: Disk space: / is 88% full"

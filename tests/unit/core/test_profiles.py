@@ -2,7 +2,11 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.builtin_profiles import BUILTIN_PROFILES
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._core.profiles import Profile, parse_profile, resolve_profile
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.profiles import (
+    Profile,
+    parse_profile,
+    resolve_profile,
+)
 
 
 @pytest.mark.parametrize("name", BUILTIN_PROFILES)

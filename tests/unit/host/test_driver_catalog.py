@@ -30,7 +30,12 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._node.driver.cata
             "nvidia-fabricmanager-535 libnvidia-nscq-535",
         ),
         (Driver("570.172.08"), "debian", "nvidia-driver-cuda nvidia-kernel-open-dkms", "nvidia-fabricmanager-570"),
-        (Driver("580.95.05", open_modules=False), "debian", "nvidia-driver-cuda nvidia-kernel-dkms", "nvidia-fabricmanager"),
+        (
+            Driver("580.95.05", open_modules=False),
+            "debian",
+            "nvidia-driver-cuda nvidia-kernel-dkms",
+            "nvidia-fabricmanager",
+        ),
     ],
 )
 def test_package_names_follow_system_source_and_branch(driver, distribution, packages, fabric_manager):

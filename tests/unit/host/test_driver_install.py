@@ -98,7 +98,9 @@ def test_a_version_without_its_fabric_manager_changes_nothing(system, ubuntu):
     ubuntu.writes.clear()
     pin = system.read(PIN_PATH)
 
-    with pytest.raises(FleetError, match=rf"nvidia-fabricmanager {WITHOUT_FABRIC_MANAGER} \(on offer: 580.105.08, {NEW}\)"):
+    with pytest.raises(
+        FleetError, match=rf"nvidia-fabricmanager {WITHOUT_FABRIC_MANAGER} \(on offer: 580.105.08, {NEW}\)"
+    ):
         converge(system, WITHOUT_FABRIC_MANAGER)
 
     assert ubuntu.writes == []

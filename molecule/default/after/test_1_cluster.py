@@ -1,0 +1,103 @@
+"""What site.yml has built."""
+
+import json
+
+import pytest
+
+from tests.support.cluster import lab_status, node, state_dir
+from tests.support.waiting import wait_until
+
+GPU_NODES = ["gpu001", "gpu002", "gpu003", "gpu004"]
+
+
+# gpu001 went through a series of killed runs, and gpu002 through none.
+@pytest.fixture(scope="module", params=["gpu001", "gpu002"])
+def gpu_node(request):
+    return node(request.param)
+
+
+def ask_prometheus(path):
+    return json.loads(node("head01").check_output("curl --silent --fail %s", f"localhost:9090/api/v1/{path}"))["data"]
+
+
+def test_every_server_was_installed_once_and_has_its_profiles_bios_settings():
+    status = lab_status()
+
+    assert {server["installs"] for server in status.values()} == {1}
+    assert {status[name]["bmc"]["bios"]["SysProfile"] for name in GPU_NODES} == {"PerfOptimized"}
+
+
+def test_prometheus_scrapes_every_ready_node():
+    wanted = {("head01", "node"), *((name, job) for name in GPU_NODES for job in ("node", "dcgm"))}
+
+    def scraped():
+        targets = ask_prometheus("targets")["activeTargets"]
+        return {
+            (target["labels"]["instance"], target["labels"]["job"]) for target in targets if target["health"] == "up"
+        }
+
+    wait_until(lambda: scraped() == wanted, "Prometheus to scrape every exporter", interval=1)
+    assert len(ask_prometheus("query?query=DCGM_FI_DEV_GPU_TEMP")["result"]) == 8 * len(GPU_NODES)
+
+
+def test_prometheus_knows_a_running_alertmanager():
+    assert ask_prometheus("alertmanagers")["activeAlertmanagers"] == [{"url": "http://127.0.0.1:9093/api/v2/alerts"}]
+    assert node("head01").run("curl --fail localhost:9093/-/ready").succeeded
+
+
+def test_nodes_pull_through_the_mirror_which_fetches_each_layer_for_the_first_only():
+    def upstream_downloads():
+        log = (state_dir().parent / "logs" / "registry.log").read_text()
+        return log.count('"GET /v2/library/busybox/blobs/')
+
+    assert node("gpu001").run("docker pull busybox").succeeded
+    cached = "find /var/lib/docker-registry -path '*/library/busybox/_layers/*' -name link | wc -l"
+    wait_until(lambda: int(node("head01").check_output(cached)) == 2, "the mirror to store the layer and the config")
+    after_first = upstream_downloads()
+
+    assert node("gpu002").check_output("docker run --rm --gpus all busybox echo pulled") == "pulled"
+    assert upstream_downloads() == after_first > 0
+
+
+def test_no_unit_has_failed(gpu_node):
+    assert gpu_node.check_output("systemctl list-units --failed --no-legend") == ""
+
+
+@pytest.mark.parametrize("unit", ["chrony", "docker", "nvidia-persistenced", "nvidia-fabricmanager", "nvidia-dcgm"])
+def test_services_run_and_start_at_boot(gpu_node, unit):
+    assert gpu_node.service(unit).is_running
+    assert gpu_node.service(unit).is_enabled
+
+
+def test_driver_and_fabric_manager_are_held_at_one_version(gpu_node):
+    held = gpu_node.check_output("apt-mark showhold").split()
+
+    assert {"nvidia-kernel-open-dkms", "libnvidia-ml1", "nvidia-fabricmanager"} <= set(held)
+    assert {gpu_node.package(name).version for name in held} == {"580.95.05-1"}
+    assert gpu_node.file("/sys/module/nvidia/version").content_string.strip() == "580.95.05"
+
+
+def test_every_gpu_is_in_persistence_mode(gpu_node):
+    assert gpu_node.check_output("nvidia-smi -q -x").count("<persistence_mode>Enabled<") == 8
+
+
+def test_the_os_is_tuned(gpu_node):
+    assert gpu_node.check_output("cat /proc/sys/vm/max_map_count") == "1048576"
+    assert set(gpu_node.check_output("cat /sys/devices/system/cpu/cpu*/cpufreq/scaling_governor").split()) == {
+        "performance"
+    }
+    assert 'APT::Periodic::Unattended-Upgrade "0"' in gpu_node.check_output("apt-config dump")
+    assert gpu_node.check_output("systemctl show --value --property=DefaultLimitMEMLOCK") == "infinity"
+    assert "10.77.0.1" in gpu_node.check_output("chronyc -n sources")
+    assert gpu_node.check_output("docker info --format '{{.CgroupDriver}}'") == "cgroupfs"
+
+
+def test_acs_is_off_on_every_bridge(gpu_node):
+    controls = gpu_node.run("setpci -d ::0604 ECAP_ACS+0x6.w").stdout.split()
+
+    assert set(controls) == {"0000"}
+
+
+def test_nodes_reach_each_other_on_both_ipoib_rails():
+    for address in ("10.100.0.12", "10.101.0.12"):
+        assert node("gpu001").run("curl --fail --max-time 10 %s", f"http://{address}:9100/").succeeded

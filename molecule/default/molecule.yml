@@ -1,0 +1,40 @@
+---
+# Five servers that are powered off and have no OS, with BMCs and MAAS.
+# molecule/run.sh starts the lab and runs this on its network.
+prerun: false
+
+driver:
+  name: default
+  options:
+    managed: false
+
+ansible:
+  cfg:
+    defaults:
+      host_key_checking: true
+      display_skipped_hosts: false
+      interpreter_python: /usr/bin/python3
+    connection:
+      pipelining: true
+    ssh_connection:
+      control_path: "%(directory)s/%%C"
+  env:
+    ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/collections
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/inventories/lab
+  playbooks:
+    converge: ${MOLECULE_PROJECT_DIRECTORY}/site.yml
+
+verifier:
+  name: testinfra
+  options:
+    v: true
+
+scenario:
+  test_sequence:
+    - verify before
+    - converge
+    - idempotence
+    - verify after

@@ -1,0 +1,108 @@
+"""For the Molecule scenarios: the running lab, and site.yml on it."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import testinfra
+
+from lab.verdict import last_table
+from tests.support.playbooks import ANSIBLE_BIN, PROJECT
+from tests.support.waiting import wait_until
+
+LAB_INVENTORY = PROJECT / "inventories" / "lab"
+
+
+def lab(*arguments):
+    return subprocess.run([PROJECT / "lab" / "ctl", *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def lab_status():
+    return json.loads(lab("status", "--json"))
+
+
+def state_dir():
+    return Path(os.environ["GPUFLEET_LAB_DIR"]) / "state"
+
+
+def node(name):
+    """Log in with the host key that site.yml has recorded."""
+    return testinfra.get_host(
+        f"ssh://ubuntu@{lab_status()[name]['address']}",
+        sudo=True,
+        ssh_identity_file=str(state_dir().parent / "id_ed25519"),
+        ssh_extra_args=f"-o UserKnownHostsFile={state_dir()}/known_hosts -o StrictHostKeyChecking=yes",
+        controlpersist=0,
+    )
+
+
+def started_at(host, unit):
+    return host.check_output("systemctl show --value --property=ActiveEnterTimestampMonotonic %s", unit)
+
+
+@dataclass
+class SiteRun:
+    status: int
+    output: str
+
+    @property
+    def table(self):
+        return last_table(self.output)
+
+    @property
+    def recap(self):
+        rows = re.findall(r"^(\S+) +: (ok=.*)$", self.output, re.MULTILINE)
+        return {host: {key: int(count) for key, count in re.findall(r"(\w+)=(\d+)", row)} for host, row in rows}
+
+    def __repr__(self):
+        return self.output[-6000:]
+
+
+@dataclass(frozen=True)
+class Site:
+    inventories: tuple = (LAB_INVENTORY,)
+    playbook: str = "site.yml"
+    directory: Path = PROJECT
+    environment: tuple = ()
+
+    def run(self, *arguments, **variables):
+        process = self._start(arguments, variables, subprocess.PIPE)
+        output, _ = process.communicate(timeout=900)
+        return SiteRun(process.returncode, output)
+
+    def kill_when(self, condition, *arguments):
+        """Start a run, and kill it and its workers as soon as the condition holds for its output so far."""
+        with tempfile.NamedTemporaryFile("w") as log:
+            process = self._start(arguments, {}, log)
+
+            def has_come():
+                assert process.poll() is None, Path(log.name).read_text()
+                return condition(Path(log.name).read_text())
+
+            try:
+                wait_until(has_come, "the moment to kill the run", timeout=600, interval=0.1)
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+    def _start(self, arguments, variables, output):
+        # Molecule's own settings would turn off the checking of host keys.
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
+        ours = {"ANSIBLE_SSH_CONTROL_PATH_DIR": os.environ["ANSIBLE_SSH_CONTROL_PATH_DIR"], "ANSIBLE_NOCOLOR": "1"}
+        inventories = [f"--inventory={inventory}" for inventory in self.inventories]
+        return subprocess.Popen(
+            [ANSIBLE_BIN / "ansible-playbook", *inventories, self.playbook, "-e", json.dumps(variables), *arguments],
+            cwd=self.directory,
+            env={**inherited, **ours, "PYTHONUNBUFFERED": "1", **dict(self.environment)},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
