@@ -1,4 +1,4 @@
----
+---  # noqa: galaxy[no-repository]
 namespace: gpufleet
 name: cluster
 version: 0.1.0

@@ -22,6 +22,8 @@
     - name: Apply the BIOS settings
       ansible.builtin.import_role:
         name: gpufleet.cluster.bios
+        # Every host would check lists that name the whole fleet.
+        rolespec_validate: false
       vars:
         bios_hosts: "{{ _plan.bios_hosts }}"
         bios_cold_hosts: "{{ _plan.cold_hosts }}"
@@ -33,6 +35,7 @@
       ansible.builtin.include_role:
         name: gpufleet.cluster.os
         tasks_from: deploy
+        rolespec_validate: false
         apply:
           tags: os
       vars:

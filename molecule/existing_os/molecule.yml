@@ -23,7 +23,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/existing_os/inventory.yml
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/existing_os/inventory
   playbooks:
     converge: ${MOLECULE_PROJECT_DIRECTORY}/site.yml
 

@@ -3,7 +3,7 @@
   gpufleet.cluster.node_health:
     profile: "{{ node_profile | default(none) | gpufleet.cluster.profile(gpufleet_profiles | default({})) }}"
     skip_checks: "{{ gate_skip_checks | default([]) }}"
-    require_docker: "{{ docker_enabled and _docker.pending | default([]) | length == 0 }}"
+    require_docker: "{{ docker_enabled | bool and _docker_setup.pending | default([]) | length == 0 }}"
     fail_on: [faulty, unknown]
   when: "'gpu_nodes' in group_names"
 

@@ -26,6 +26,8 @@
       gpufleet.cluster.maas_machine_info:
         url: "{{ maas_url | default(omit) }}"
         api_key: "{{ maas_api_key | default(omit) }}"
+        ca_path: "{{ maas_ca_path | default(omit) }}"
+        validate_certs: "{{ maas_validate_certs | default(omit) }}"
         hosts: "{{ _maas_nodes | rejectattr('login', 'eq', 'ok') | map(attribute='host') }}"
       delegate_to: "{{ maas_delegate_to | default('localhost') }}"
       register: _machines

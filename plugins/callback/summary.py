@@ -17,7 +17,7 @@ description:
 
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.plugins.callback import CallbackBase
 
 from ..plugin_utils._bringup.outcomes import RunOutcomes, TaskResult
@@ -50,7 +50,9 @@ class CallbackModule(CallbackBase):
         self._display.banner("CLUSTER")
         for line, outcome in table(self._run.hosts):
             self._display.display(line, color=_colour(outcome))
-        self._display.display("\n".join(["", *totals(self._run.hosts), *self._run.inventory_problems, ""]))
+        self._display.display("\n".join(["", *totals(self._run.hosts), *self._run.inventory_problems]))
+        if context.CLIARGS.get("check"):
+            self._display.display("This was check mode: nothing was changed, so the gate saw the hosts as they are.")
 
 
 def _unpack(result: Any) -> TaskResult:

@@ -9,7 +9,7 @@ import pytest
 from tests.support.cluster import Site, lab, lab_status, node, state_dir
 from tests.support.playbooks import PROJECT, run_ansible
 
-INVENTORY = Path(__file__).parents[1] / "inventory.yml"
+INVENTORY = Path(__file__).parents[1] / "inventory"
 site = Site(inventories=(INVENTORY,))
 
 

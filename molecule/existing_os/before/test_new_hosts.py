@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.support.cluster import Site, lab, lab_status, node
 
-site = Site(inventories=(Path(__file__).parents[1] / "inventory.yml",))
+site = Site(inventories=(Path(__file__).parents[1] / "inventory",))
 
 
 def test_check_mode_goes_through_every_role_and_writes_nothing():

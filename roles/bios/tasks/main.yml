@@ -20,15 +20,15 @@
       run_once: true
       delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
       become: false
-      register: _bios
+      register: _bios_staged
 
     - name: Reboot the servers that run an OS
       ansible.builtin.include_tasks: reboot.yml
-      when: _bios.hosts[inventory_hostname].reboot_required | default(false) and not ansible_check_mode
+      when: _bios_staged.hosts[inventory_hostname].reboot_required | default(false) and not ansible_check_mode
 
 - name: Drop the servers whose BMC or BIOS is not right
   ansible.builtin.fail:
     msg: "{{ _bios_failures[inventory_hostname] }}"
   vars:
-    _bios_failures: "{{ bios_failed_hosts | combine(_bios.failed_hosts, _bios_read_back.failed_hosts | default({})) }}"
+    _bios_failures: "{{ bios_failed_hosts | combine(_bios_staged.failed_hosts, _bios_read_back.failed_hosts | default({})) }}"
   when: inventory_hostname in _bios_failures

@@ -13,7 +13,8 @@
     wait_applied: true
   vars:
     _bios_rebooted: >-
-      {{ ansible_play_hosts | map('extract', hostvars) | selectattr('_reboot', 'defined') | selectattr('_reboot.changed') }}
+      {{ ansible_play_hosts | map('extract', hostvars)
+         | selectattr('_reboot_request', 'defined') | selectattr('_reboot_request.changed') }}
   run_once: true
   delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
   become: false

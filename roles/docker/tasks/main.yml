@@ -11,4 +11,4 @@
     services: [docker]
     disruptive: true
     allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
-  register: _docker
+  register: _docker_setup

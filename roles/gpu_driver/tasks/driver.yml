@@ -17,7 +17,7 @@
     open_modules: "{{ gpu_driver_open_modules }}"
     fabric_manager: "{{ omit if gpu_driver_fabric_manager == 'auto' else gpu_driver_fabric_manager }}"
     secure_boot_key_enrolled: "{{ gpu_driver_secure_boot_key_enrolled }}"
-  register: _gpu_driver
+  register: _gpu_driver_install
 
 - name: Keep nouveau from loading
   gpufleet.cluster.host_component:
@@ -33,4 +33,4 @@
     name: gpufleet.cluster.reboot
     apply:
       tags: gpu_driver
-  when: _gpu_driver.reboot_required
+  when: _gpu_driver_install.reboot_required

@@ -18,7 +18,7 @@
     name: Fabric Manager
     services: [nvidia-fabricmanager]
     disruptive: true
-  when: _gpu_driver.fabric_manager
+  when: _gpu_driver_install.fabric_manager
 
 # Docker looks for the toolkit only when it starts.
 - name: Give containers the GPUs

@@ -16,10 +16,10 @@ _gpu_driver_toolkit_packages:
 _gpu_driver_dcgm_packages:
   - datacenter-gpu-manager-4-core
   - datacenter-gpu-manager-4-proprietary
-  - datacenter-gpu-manager-4-cuda{{ _gpu_driver.cuda_major }}
-  - datacenter-gpu-manager-4-proprietary-cuda{{ _gpu_driver.cuda_major }}
+  - datacenter-gpu-manager-4-cuda{{ _gpu_driver_install.cuda_major }}
+  - datacenter-gpu-manager-4-proprietary-cuda{{ _gpu_driver_install.cuda_major }}
 
 # Until the wanted driver runs, nothing that depends on it is touched.
 _gpu_driver_is_running: >-
-  {{ _gpu_driver.pending | length == 0
-     and not (_gpu_driver.reboot_required and _reboot.pending | default([]) | length > 0) }}
+  {{ _gpu_driver_install.pending | length == 0
+     and not (_gpu_driver_install.reboot_required and _reboot_request.pending | default([]) | length > 0) }}

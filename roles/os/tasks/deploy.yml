@@ -19,6 +19,8 @@
       gpufleet.cluster.maas_machine:
         url: "{{ maas_url | default(omit) }}"
         api_key: "{{ maas_api_key | default(omit) }}"
+        ca_path: "{{ maas_ca_path | default(omit) }}"
+        validate_certs: "{{ maas_validate_certs | default(omit) }}"
         hosts: "{{ os_plan.install_hosts | intersect(ansible_play_hosts) }}"
         state: deployed
         distro_series: "{{ os_distro_series }}"

@@ -9,11 +9,11 @@
     stagger_interval: "{{ gpufleet_stagger_interval | default(omit) }}"
     allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
   become: true
-  register: _reboot
+  register: _reboot_request
 
 - name: Wait for the node to come back  # noqa: no-handler
   gpufleet.cluster.node_reboot:
-    after_boot_id: "{{ _reboot.boot_id }}"
+    after_boot_id: "{{ _reboot_request.boot_id }}"
     wait_timeout: "{{ reboot_timeout }}"
   become: true
-  when: _reboot is changed
+  when: _reboot_request is changed
