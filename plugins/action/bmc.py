@@ -5,18 +5,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from ansible.module_utils.common.validation import check_type_list
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._bmc.address import parse_address
-from ..module_utils._core.errors import FleetError
+from ..module_utils._core.errors import FleetError, did_you_mean
 from ..module_utils._core.steps import Target
 from ..plugin_utils._fleet.fleet_action import FleetAction
-from ..plugin_utils._fleet.passes import Pass
+from ..plugin_utils._fleet.passes import FleetRun, Pass
 from ..plugin_utils._fleet.pins import Pins
 from ..plugin_utils._fleet.variables import HostVariables
 
@@ -27,6 +27,7 @@ class ActionModule(FleetAction):
     def perform(self) -> dict[str, Any]:
         if self._task.args.get("hosts") is not None and (self._text("address") or self._text("serial")):
             raise FleetError("address and serial are for one BMC. With hosts, they come from the inventory.")
+        self._refuse_unknown_held_hosts()
         self._pin_file = Pins(self.state_dir)
         self._pins = self._pin_file.read()
         return super().perform()
@@ -62,6 +63,12 @@ class ActionModule(FleetAction):
             target.fields["bios"] = {**host.profile.bios, **overrides}
         return target
 
+    def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
+        clashes = _clashes(targets.values())
+        run = super().run_targets({name: target for name, target in targets.items() if name not in clashes}, racks)
+        run.failed.update(clashes)
+        return run
+
     def call_module(self, targets: list[Target]) -> Pass:
         """Store new pins after each pass, so that they outlast a run that is killed during a long wait."""
         outcome = super().call_module(targets)
@@ -79,6 +86,15 @@ class ActionModule(FleetAction):
             self.show(f"{verb} {len(new_pins)} BMC certificate{'s' * (len(new_pins) > 1)} in {self._pin_file.path}")
         return outcome
 
+    def _refuse_unknown_held_hosts(self) -> None:
+        """A slip in that list would restart the very host that was to be spared."""
+        inventory = self.task_vars["hostvars"]
+        for name in self.names("hold_hosts"):
+            if name not in inventory:
+                raise FleetError(
+                    f"hold_hosts names {name}, which is not in the inventory.{did_you_mean(name, inventory)}"
+                )
+
     def _target(self, name: str, **fields: Any) -> Target:
         endpoint = parse_address(fields["address"]).endpoint
         repin = endpoint in self._endpoints_to_repin
@@ -88,10 +104,10 @@ class ActionModule(FleetAction):
 
     @cached_property
     def _endpoints_to_repin(self) -> set[str]:
-        entries = filter(None, (str(entry).strip() for entry in check_type_list(self._task.args.get("repin") or [])))
         inventory = self.task_vars["hostvars"]
         addresses = [
-            (self.host(entry).text("bmc_address") if entry in inventory else None) or entry for entry in entries
+            (self.host(entry).text("bmc_address") if entry in inventory else None) or entry
+            for entry in self.names("repin")
         ]
         return {parse_address(address).endpoint for address in addresses}
 
@@ -105,3 +121,17 @@ class ActionModule(FleetAction):
             return default if value is None else bool(boolean(value))
         except TypeError:
             raise FleetError(f"{option} must be true or false.") from None
+
+
+def _clashes(targets: Iterable[Target]) -> dict[str, str]:
+    """One server under two names would get every write twice. Only serials tell the servers of one BMC apart."""
+    serials: dict[str, dict[str, str]] = defaultdict(dict)
+    for target in targets:
+        endpoint = parse_address(target.fields["address"]).endpoint
+        serials[endpoint][target.name] = (target.fields["serial"] or "").strip().casefold()
+    return {
+        name: f"{' and '.join(by_name)} have the same BMC, {endpoint}, so it was left alone. Correct bmc_address."
+        for endpoint, by_name in serials.items()
+        if len(by_name) > 1 and len(set(by_name.values()) - {""}) < len(by_name)
+        for name in by_name
+    }

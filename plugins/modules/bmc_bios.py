@@ -38,6 +38,7 @@ options:
       - Those of O(hosts) to which nothing is written, whatever the other options say.
       - Their differences are returned in RV(pending_hosts).
       - A list of names, or a dictionary from each name to the reason to report.
+      - A name that is not in the inventory fails the task before any request.
     type: raw
   wait_applied:
     description:

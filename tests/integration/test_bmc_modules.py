@@ -191,3 +191,26 @@ def test_a_missing_redfish_package_is_named(tmp_path, start_bmc):
     (shadow / "redfish.py").write_text("raise ImportError")
     hidden = {**task("bmc_info", "info", **single(start_bmc())), "environment": {"PYTHONPATH": str(shadow)}}
     assert "required Python library (redfish)" in play(tmp_path, [hidden]).results["info"]["msg"]
+
+
+def test_two_hosts_with_one_bmc_get_no_request_unless_their_serials_tell_them_apart(tmp_path, start_bmc):
+    shared, told_apart = start_bmc(), start_bmc()
+    hosts = {
+        "gpu001": host(shared),
+        "gpu002": host(shared, bmc_address=f"https://127.0.0.1:{shared.port}", node_serial=None),
+        "gpu003": host(told_apart),
+        "gpu004": host(told_apart, node_serial="OTHER01"),
+    }
+    tasks = [task("bmc_power", "powered", hosts=list(hosts), state="on", validate_certs=False)]
+    powered = play(tmp_path, tasks, hosts=hosts).results["powered"]
+    assert list(powered["hosts"]) == ["gpu003"]
+    assert "gpu001 and gpu002 have the same BMC" in powered["failed_hosts"]["gpu001"]
+    assert (shared.requests, told_apart.resets) == ([], ["On"])
+
+
+def test_a_misspelt_host_to_hold_stops_the_task_before_any_request(tmp_path, start_bmc):
+    bmc = start_bmc(powered_on=True)
+    options = {"hosts": "gpu001", "attributes": {"NumLock": "Off"}, "reboot": True, "validate_certs": False}
+    tasks = [task("bmc_bios", "held", **options, hold_hosts={"gpu01": "a job is running"})]
+    assert "Did you mean gpu001?" in play(tmp_path, tasks, hosts={"gpu001": host(bmc)}).results["held"]["msg"]
+    assert bmc.requests == []

@@ -118,7 +118,8 @@ class _BiosChange:
             raise FleetError("This BMC takes no BIOS settings over Redfish. Check its firmware and its licence.")
         if self._visit.check_mode:
             return self._with_diff(self._finished(reboot_required=bool(self._differences) and not self._request.reboot))
-        if self._open_job or (foreign and self._bios.clear_pending_uri):
+        # Our own values are cleared too: a newer iDRAC makes no job for a PATCH that adds nothing to what is pending.
+        if self._open_job or (self._bios.pending and self._bios.clear_pending_uri):
             return self._discard()
         if not takes_jobs(self._server):
             return self._wait("the Lifecycle Controller to be ready")

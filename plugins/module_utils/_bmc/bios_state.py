@@ -41,7 +41,9 @@ class BiosState:
 
 def read_bios(server: Server) -> BiosState:
     resource = server.follow(server.system, "Bios")
-    return BiosState(resource, server.follow(resource, "@Redfish.Settings", "SettingsObject"))
+    pending_uri = link(resource, "@Redfish.Settings", "SettingsObject")
+    staged = server.client.get_staged(pending_uri) if pending_uri else None
+    return BiosState(resource, staged.body if staged else {})
 
 
 def read_registry(server: Server, bios: BiosState) -> Json:

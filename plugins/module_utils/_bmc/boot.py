@@ -41,8 +41,9 @@ def read_boot(server: Server) -> tuple[str, Json]:
     settings_uri = link(server.system, "@Redfish.Settings", "SettingsObject")
     if settings_uri:
         # iDRAC10 and the DGX take it only here. iDRAC9 and Lenovo have this object too, but without the override.
-        staged = server.client.get(settings_uri).get("Boot") or {}
-        if _DEVICE in staged:
+        settings = server.client.get_staged(settings_uri)
+        staged = (settings.body.get("Boot") if settings else None) or {}
+        if settings is None or _DEVICE in staged:
             return settings_uri, {**boot, **{key: value for key, value in staged.items() if value is not None}}
     return server.system["@odata.id"], boot
 

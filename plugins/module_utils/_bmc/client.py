@@ -14,7 +14,7 @@ from .._core.deadline import Deadline
 from .._core.errors import FleetError, redact
 from .address import Address
 from .documents import Json, dig, link
-from .errors import RefusedError, UnavailableError
+from .errors import FailedReadError, RefusedError, UnansweredWriteError, UnavailableError
 from .trust import Trust
 
 try:
@@ -28,8 +28,9 @@ else:
     # At debug level it logs credentials.
     logging.getLogger("redfish.rest.v1").disabled = True
 
-_BUSY_MESSAGES = {"SYS518", "InvalidOperationForSystemState"}
+_BUSY_MESSAGES = {"SYS518", "SWC0700", "InvalidOperationForSystemState"}
 _BUSY_PAUSE_SECONDS = 3
+_GATEWAY_ERRORS = (502, 504)
 _MAX_PAGES = 100
 
 
@@ -72,6 +73,15 @@ class Client:
     def get(self, uri: str, compressed: bool = False) -> Json:
         return self._request("GET", uri, headers={"Accept-Encoding": "gzip"} if compressed else None).body
 
+    def get_staged(self, uri: str) -> Answer | None:
+        """Read a settings object. AMI's firmware has none until something is staged."""
+        try:
+            return self._request("GET", uri)
+        except RefusedError as error:
+            if error.status != 404:
+                raise
+            return None
+
     def members(self, uri: str, expand: bool) -> list[Json]:
         """Every member of a collection, in full."""
         members = self.member_links(uri, expand)
@@ -97,17 +107,22 @@ class Client:
         self._request("DELETE", uri)
 
     def patch(self, uri: str, body: Json) -> Answer:
-        """Firmware disagrees on how an ETag is spelt. A 412 means that nothing changed, so the next one is tried."""
-        etag = self._request("GET", uri).etag
-        if etag:
-            strong = etag.removeprefix("W/")
-            for spelling in dict.fromkeys([etag, strong, strong.strip('"')]):
+        """Firmware disagrees on how an ETag is spelt. After a 412 or 428 nothing has changed, so the next is tried."""
+        current = self.get_staged(uri)
+        if current and current.etag:
+            strong = current.etag.removeprefix("W/")
+            for spelling in dict.fromkeys([current.etag, strong, strong.strip('"')]):
                 try:
                     return self._request("PATCH", uri, body, {"If-Match": spelling})
                 except RefusedError as error:
                     if error.status != 412:
                         raise
-        return self._request("PATCH", uri, body)
+        try:
+            return self._request("PATCH", uri, body)
+        except RefusedError as error:
+            if error.status != 428:
+                raise
+        return self._request("PATCH", uri, body, {"If-Match": "*"})
 
     def _expanded(self, uri: str) -> Json:
         try:
@@ -151,8 +166,13 @@ class Client:
         if response.status >= 300:
             message_ids, explanation = _complaint(body)
             explanation = redact(explanation, [self._login.password, self._login.token])
-            sentence = f"The BMC refused {method} {path} with HTTP {response.status}. {explanation}"
-            raise RefusedError(sentence.strip(), response.status, message_ids)
+            sentence = f"The BMC refused {method} {path} with HTTP {response.status}. {explanation}".strip()
+            if method == "GET" and response.status in (500, *_GATEWAY_ERRORS):
+                raise FailedReadError(f"{sentence} Run again, or restart the BMC.", response.status, message_ids)
+            if response.status in _GATEWAY_ERRORS:
+                # Its web server gave up on the service behind it, which may go on with the request.
+                raise UnansweredWriteError(sentence)
+            raise RefusedError(sentence, response.status, message_ids)
         if body is None and method == "GET":
             raise FleetError(f"{path} is not a Redfish document. Check that the address is a BMC's, with Redfish on.")
         return Answer(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .._core.errors import FleetError
 from .documents import Json, dig, link, text
-from .errors import UnansweredWriteError, UnavailableError
+from .errors import RefusedError, UnansweredWriteError, UnavailableError
 from .server import Server
 
 _FAILED = {"Failed", "CompletedWithErrors", "RebootFailed"}
@@ -51,7 +52,13 @@ def read_jobs(server: Server) -> list[Job] | None:
 
 
 def takes_jobs(server: Server) -> bool:
-    return text(_controller_status(server), "LCStatus") in ("Ready", None)
+    status = text(_controller_status(server), "LCStatus")
+    if status in ("Disabled", "InRecovery"):
+        raise FleetError(
+            f"The Lifecycle Controller is {status}, so it runs no BIOS job. "
+            "Enable it with `racadm set LifecycleController.LCAttributes.LifecycleControllerState 1`."
+        )
+    return status in ("Ready", None)
 
 
 def is_in_post(server: Server) -> bool:
@@ -66,3 +73,5 @@ def _controller_status(server: Server) -> Json:
         return server.client.post(uri, {}).body if uri else {}
     except UnansweredWriteError as error:
         raise UnavailableError(str(error)) from None
+    except RefusedError as error:
+        raise (UnavailableError(str(error)) if error.status in (500, 503) else error) from None

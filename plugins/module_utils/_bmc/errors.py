@@ -22,3 +22,7 @@ class RefusedError(FleetError):
         super().__init__(text)
         self.status = status
         self.message_ids = frozenset(message_ids)
+
+
+class FailedReadError(RefusedError, UnavailableError):
+    """A read met a fault inside the BMC. They have those while their server starts."""

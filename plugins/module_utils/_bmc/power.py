@@ -10,7 +10,7 @@ from .._core.steps import Step
 from .documents import dig
 from .errors import RefusedError, UnansweredWriteError
 from .server import RESET_ACTION, Server
-from .visit import Visit
+from .visit import OWES_POWER_ON, Visit
 
 _ALREADY_ON_OR_OFF = {"PSU501", "PSU502"}
 
@@ -47,6 +47,7 @@ def restart(visit: Visit, shutdown: Shutdown) -> Step | None:
     if not visit.memo.get("was_off"):
         step = switch_off(visit, shutdown)
         if step:
+            visit.memo[OWES_POWER_ON] = "resets" in visit.memo
             return step
         visit.memo["was_off"] = True
     return switch_on(visit)
@@ -57,11 +58,15 @@ def switch_on(visit: Visit) -> Step | None:
     state = visit.server.power_state
     if state == "on":
         return None
-    if state != "off" or _sent_at(visit, "On"):
+    if state == "powering_on" or _sent_at(visit, "On"):
         return _waiting(visit, "power-on")
+    if state != "off":
+        return _unsettled(visit, state)
     if not visit.target.has_turn:
         return Step(waiting_for="a turn to power on", wants_turn=True)
-    return _reset(visit, "On", "power-on")
+    step = _reset(visit, "On", "power-on")
+    visit.memo[OWES_POWER_ON] = False
+    return step
 
 
 def switch_off(visit: Visit, shutdown: Shutdown) -> Step | None:
@@ -75,7 +80,7 @@ def switch_off(visit: Visit, shutdown: Shutdown) -> Step | None:
     asked_at = _sent_at(visit, "GracefulShutdown")
     if not asked_at and not (shutdown.force and shutdown.timeout <= 0):
         if state in ("powering_on", "powering_off"):
-            return _waiting(visit, "the power state to settle")
+            return _unsettled(visit, state)
         return _reset(visit, "GracefulShutdown", "shutdown")
     if asked_at and time.time() - asked_at < shutdown.timeout:
         return _waiting(visit, "shutdown")
@@ -94,6 +99,10 @@ def _sent_at(visit: Visit, reset_type: str) -> float | None:
 
 def _waiting(visit: Visit, what: str) -> Step:
     return Step(waiting_for=f"{what} (the BMC left the request unanswered)" if visit.memo.get("unanswered") else what)
+
+
+def _unsettled(visit: Visit, state: str) -> Step:
+    return _waiting(visit, f"the power state to settle (it is {state})")
 
 
 def _reset(visit: Visit, reset_type: str, what: str) -> Step:

@@ -11,7 +11,6 @@ import gzip
 import io
 import re
 import socket
-import threading
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -21,6 +20,7 @@ from requests.adapters import BaseAdapter
 
 from .._core.deadline import Deadline
 from .._core.errors import FleetError
+from .._core.http import cut_off_at
 from .address import Address
 from .errors import UnansweredWriteError, UnavailableError
 from .trust import Trust
@@ -64,15 +64,11 @@ class Transport(BaseAdapter):
 
     def _exchange(self, request: PreparedRequest) -> Response:
         self._http.sock.settimeout(self.deadline.seconds)
-        watchdog = threading.Timer(self.deadline.remaining, _hang_up, [self._http.sock])
-        watchdog.start()
-        try:
+        with cut_off_at(self.deadline, self._http.sock):
             self._http.request(str(request.method), request.path_url, request.body, dict(request.headers))
             answer = self._http.getresponse()
             content = answer.read()
-        finally:
-            watchdog.cancel()
-        # An answer that the watchdog cut short can look complete.
+        # An answer that was cut off can look complete.
         if self.deadline.expired:
             raise socket.timeout
 
@@ -99,9 +95,3 @@ class Transport(BaseAdapter):
             )
         reason = re.sub(r" \(_ssl\.c:\d+\)", "", getattr(error, "strerror", None) or type(error).__name__)
         return UnavailableError(f"{where} cannot be reached ({reason}). Check its address, its power and its network.")
-
-
-def _hang_up(connection: socket.socket) -> None:
-    # The plain socket's method, because the TLS one drops state that the reading thread is using.
-    with contextlib.suppress(OSError):
-        socket.socket.shutdown(connection, socket.SHUT_RDWR)

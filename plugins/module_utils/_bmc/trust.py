@@ -11,8 +11,11 @@ from functools import cache
 
 from .._core.deadline import Deadline
 from .._core.errors import FleetError
+from .._core.http import tls_context
 from .address import Address
 
+# Loading the authorities costs more than a handshake, so all BMCs share the result.
+_shared_context = cache(tls_context)
 _CONTEXTS_LOCK = threading.Lock()
 
 
@@ -76,20 +79,3 @@ def _handshake(address: Address, deadline: Deadline, verify: bool, ca_path: str 
     with _CONTEXTS_LOCK:
         context = _shared_context(verify, ca_path)
     return context.wrap_socket(_connect(address, deadline), server_hostname=address.host)
-
-
-@cache
-def _shared_context(verify: bool, ca_path: str | None) -> ssl.SSLContext:
-    """Loading the authorities costs more than a handshake, so all BMCs share the result."""
-    if not verify:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-        return context
-    try:
-        return ssl.create_default_context(cafile=ca_path)
-    except OSError as error:
-        raise FleetError(
-            f"The authorities in {ca_path} cannot be loaded: {error.strerror}. "
-            "bmc_ca_path (ca_path) must name a PEM file on the host that runs this task."
-        ) from None

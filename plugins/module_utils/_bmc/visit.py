@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+from .._core.errors import FleetError
 from .._core.steps import Step, Target
 from .address import parse_address
 from .client import Client, Login
@@ -13,6 +14,9 @@ from .documents import Json
 from .errors import UnavailableError
 from .server import Server, find_server
 from .trust import Trust
+
+OWES_POWER_ON = "owes_power_on"
+"""True in the memo between the two halves of a restart."""
 
 
 @dataclass(frozen=True)
@@ -46,5 +50,9 @@ def visit_bmc(target: Target, take_step: Callable[[Visit], Step], timeout: float
                 raise
             # BMCs come and go while their server starts.
             step = Step(waiting_for="the BMC to be available again")
+        except FleetError as error:
+            if memo.get(OWES_POWER_ON):
+                raise FleetError(f"{error} Its restart is half done, so the server may be off: run again.") from None
+            raise
     step.memo = {**memo, "pin": trust.pin}
     return step

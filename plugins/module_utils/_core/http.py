@@ -48,13 +48,13 @@ class HttpClient:
             raise FleetError("The URL must not hold a user name or password.")
         self.origin = f"{parts.scheme}://{parts.netloc}"
         self._host = parts.hostname
-        self._tls = _tls_context(validate_certs, ca_path) if parts.scheme == "https" else None
+        self._tls = tls_context(validate_certs, ca_path) if parts.scheme == "https" else None
         self._port = port or (443 if self._tls else 80)
 
     def send(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes | None, deadline: Deadline
     ) -> Response:
-        with closing(self._connect(deadline)) as connection, _cut_off_at(deadline, connection.sock):
+        with closing(self._connect(deadline)) as connection, cut_off_at(deadline, connection.sock):
             try:
                 connection.request(method, path, body, dict(headers))
                 with connection.getresponse() as reply:
@@ -98,7 +98,7 @@ def _reason(error: Exception) -> str:
     return "its reply is incomplete, or is not HTTP"
 
 
-def _tls_context(validate_certs: bool, ca_path: str | None) -> ssl.SSLContext:
+def tls_context(validate_certs: bool, ca_path: str | None) -> ssl.SSLContext:
     if not validate_certs:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
@@ -110,12 +110,13 @@ def _tls_context(validate_certs: bool, ca_path: str | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca_path)
     except OSError as error:
         raise FleetError(
-            f"ca_path {ca_path} cannot be used: {_reason(error)}. It must be PEM, on the host that runs the task."
+            f"The authorities in {ca_path} cannot be loaded: {_reason(error)}. "
+            "They must be PEM, on the host that runs this task."
         ) from None
 
 
 @contextmanager
-def _cut_off_at(deadline: Deadline, connected: socket.socket) -> Iterator[None]:
+def cut_off_at(deadline: Deadline, connected: socket.socket) -> Iterator[None]:
     """A socket's own timeout starts again with every byte, so it never stops a server that trickles."""
 
     def cut_off() -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
-from ansible.module_utils.common.validation import check_type_list
 
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.steps import Step, Target
@@ -38,19 +38,25 @@ class FleetAction(ControllerAction):
             return single_result(target.name, self.run_targets({target.name: target}, racks={}))
 
         targets, racks, unusable = {}, {}, {}
-        for name in map(str, check_type_list(self._task.args["hosts"])):
+        for name in self.names("hosts"):
             try:
                 host = self.host(name)
                 racks[name] = host.text("node_rack")
                 targets[name] = self.fleet_target(host)
             except FleetError as error:
                 unusable[name] = str(error)
-        run = self.run_targets(targets, racks) if targets else FleetRun()
+        run = self.run_targets(targets, racks)
         run.failed.update(unusable)
         return fleet_result(run)
 
+    def names(self, option: str) -> list[str]:
+        """The names in a list, between commas, or among a dictionary's keys."""
+        value = self._task.args.get(option) or []
+        entries = value if isinstance(value, (list, tuple, Mapping)) else str(value).split(",")
+        return list(filter(None, (str(entry).strip() for entry in entries)))
+
     def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
-        return Passes(targets, racks, self.call_module, self.show).run()
+        return Passes(targets, racks, self.call_module, self.show).run() if targets else FleetRun()
 
     def call_module(self, targets: list[Target]) -> Pass:
         left_out = {"hosts", *self.secret_options}

@@ -96,7 +96,7 @@ class Passes:
         self._show_progress(first.finished_word)
         while self._waiting:
             started = time.monotonic()
-            time.sleep(pacing.poll_interval)
+            time.sleep(max(0, pacing.poll_interval))
             queue = [name for name in self._targets if name in self._waiting and self._waiting[name].wants_turn]
             turns = set(stagger.grant(queue, time.monotonic()))
             due = [

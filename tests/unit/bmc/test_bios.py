@@ -5,6 +5,8 @@ import itertools
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.transport import Transport
+from lab.bmc.api import Api
+from lab.bmc.https import Reply
 from tests.support.bmc import bios, clearing, power, run
 from tests.support.waiting import wait_until
 
@@ -127,10 +129,20 @@ def test_a_pending_value_that_would_undo_a_wanted_one_is_not_overlooked(start_bm
     assert (bmc.bios.pending, bmc.resets) == ({}, [])
 
 
-def test_our_values_without_a_job_get_one(start_bmc):
+def test_our_values_without_a_job_get_one_although_a_patch_that_adds_nothing_makes_none(start_bmc):
     bmc = start_bmc()
-    bmc.bios.stage(WANTED, create_job=False)
+    stage = bmc.bios.stage
+    stage(WANTED, create_job=False)
+    bmc.bios.stage = lambda values, create_job: stage(values, create_job and values != bmc.bios.pending)
     assert run(bmc, bios(WANTED, reboot=True))["attributes"] == WANTED
+
+
+@pytest.mark.parametrize("status", ["Disabled", "InRecovery"])
+def test_a_lifecycle_controller_that_will_never_be_ready_is_not_waited_for(start_bmc, monkeypatch, status):
+    monkeypatch.setattr(Api, "_controller_status", lambda *_: Reply(200, {"LCStatus": status}))
+    bmc = start_bmc()
+    assert f"Lifecycle Controller is {status}" in run(bmc, bios(WANTED), wait=0)["msg"]
+    assert bmc.writes == []
 
 
 def test_somebody_elses_running_job_is_let_finish(start_bmc):

@@ -198,3 +198,76 @@ def test_a_web_page_is_not_taken_for_a_bmc(bmc):
 def test_a_password_in_the_bmcs_complaint_is_masked(bmc):
     bmc.hooks["GET", ROOT] = lambda _: Reply(403, {"error": {"message": f"{PASSWORD} has expired"}})
     assert "******** has expired" in run(bmc, info())["msg"]
+
+
+def accept_patches_like_ami(bmc, uri, key):
+    """The settings object does not exist until something is staged, and a PATCH needs If-Match all the same."""
+
+    def patch(request):
+        if request.headers.get("If-Match") != "*":
+            return Reply(428)
+        bmc.documents[uri] = {key: request.body[key]}
+        return Reply(204)
+
+    bmc.documents.pop(uri, None)
+    bmc.hooks["PATCH", uri] = patch
+
+
+def test_bios_settings_are_staged_where_there_is_no_settings_object_yet(bmc):
+    accept_patches_like_ami(bmc, PENDING, "Attributes")
+    assert run(bmc, info("bios"))["bios"]["pending"] == {}
+    assert run(bmc, bios({"QuietBoot": False}, reboot=True))["attributes"] == {"QuietBoot_002D": False}
+
+
+def test_an_override_is_staged_where_there_is_no_settings_object_yet(bmc):
+    bmc.documents[SYSTEM]["@Redfish.Settings"] = {"SettingsObject": link(f"{SYSTEM}/SD")}
+    accept_patches_like_ami(bmc, f"{SYSTEM}/SD", "Boot")
+    assert [run(bmc, boot("Pxe"))["changed"] for _ in range(2)] == [True, False]
+
+
+NOT_READY = {"error": {"@Message.ExtendedInfo": [{"MessageId": "IDRAC.1.6.SWC0700"}]}}
+
+
+@pytest.mark.parametrize("stumble", [Reply(500), Reply(502), Reply(504), Reply(400, NOT_READY)])
+def test_a_bmc_that_stumbles_during_a_restart_does_not_leave_the_server_off(bmc, stumble):
+    def interfere(line):
+        if "waiting for shutdown" in line:
+            bmc.hooks["GET", SYSTEM] = lambda _: stumble
+        else:
+            bmc.hooks.pop(("GET", SYSTEM), None)
+
+    assert run(bmc, power("restarted"), on_progress=interfere)["power_state"] == "on"
+    assert [request.body["ResetType"] for request in bmc.writes] == ["GracefulShutdown", "On"]
+
+
+@pytest.mark.parametrize(
+    ("state", "lost_at", "is_left_off"),
+    [("restarted", "for shutdown", True), ("restarted", "for power-on", False), ("off", "for shutdown", False)],
+)
+def test_a_failure_halfway_through_a_restart_says_that_the_server_may_be_off(bmc, state, lost_at, is_left_off):
+    def interfere(line):
+        if lost_at in line:
+            bmc.hooks["GET", SYSTEM] = lambda _: Reply(403)
+
+    assert ("may be off" in run(bmc, power(state), on_progress=interfere)["msg"]) == is_left_off
+
+
+def test_a_reset_that_outlasts_the_bmcs_own_web_server_is_sent_once_and_read_back(bmc):
+    reset, bmc.hooks["POST", RESET] = bmc.hooks["POST", RESET], lambda request: reset(request) and Reply(504)
+    assert run(bmc, power("off"))["power_state"] == "off"
+    assert len(bmc.writes) == 1
+
+
+def test_a_list_is_read_plainly_when_expanding_it_breaks_the_bmc(bmc):
+    ports = f"{SYSTEM}/Ports"
+    bmc.documents[ROOT]["ProtocolFeaturesSupported"] = {"ExpandQuery": {"NoLinks": True}}
+    bmc.documents[SYSTEM]["EthernetInterfaces"] = link(ports)
+    bmc.documents.update({ports: {"Members": [link(f"{ports}/1")]}, f"{ports}/1": {"Id": "1"}})
+    bmc.hooks["GET", f"{ports}?$expand=.($levels=1)"] = lambda _: Reply(500)
+    assert run(bmc, info("network"))["network"] == [{"name": "1", "mac": None}]
+
+
+def test_a_power_state_that_is_neither_on_nor_off_is_named(bmc):
+    bmc.documents[SYSTEM]["PowerState"] = None
+    assert "the power state to settle (it is unknown)" in run(bmc, power("on"), wait=0)["msg"]
+    assert bmc.writes == []

@@ -27,6 +27,10 @@ def test_each_state_takes_the_fewest_resets_and_check_mode_foresees_it(start_bmc
     assert (dry["changed"], dry["diff"]) == (result["changed"], result["diff"])
 
 
+def test_a_negative_poll_interval_does_not_end_a_restart_halfway(start_bmc):
+    assert run(start_bmc(powered_on=True), power("restarted"), poll=-1)["power_state"] == "on"
+
+
 def test_a_hung_os_loses_its_power_only_with_force(start_bmc):
     bmc = start_bmc(powered_on=True)
     bmc.plant("hung_os")
