@@ -39,7 +39,7 @@ options:
   ip_address:
     description:
       - Made the boot interface's one static address before deploying. Without it, MAAS chooses.
-      - It must lie in one of MAAS's subnets, outside the dynamic range.
+      - It must lie in one of MAAS's subnets on that interface's VLAN, outside the dynamic range.
       - With O(hosts), it is C(ansible_host) if that is an IP address.
     type: str
   bmc_address:
@@ -92,7 +92,7 @@ options:
     elements: str
   wait_timeout:
     description:
-      - Seconds that a machine may take for commissioning, and again for deploying.
+      - Seconds that a machine may take in all, commissioning and deploying together.
       - Time spent waiting for its turn in the rack does not count.
     type: int
     default: 3600

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from .client import MaasClient, RefusedError
-from .machine import Machine, failed_scripts, read_machine
+from .client import MaasClient, RefusedError, UnavailableError
+from .machine import Machine, Subnet, failed_scripts, read_machine, read_subnet
 from .wanted import Wanted
 
 # Fifty machines make a URL of 2 kB and cost MAAS about three seconds.
@@ -18,11 +18,14 @@ WIDTH = 4
 
 
 class MaasApi:
+    """For one pass."""
+
     def __init__(self, client: MaasClient) -> None:
         self._client = client
+        self._outage: str | None = None
 
     def username(self) -> str:
-        return str(self._client.read("users/", op="whoami")["username"])
+        return str(self._read("users/", op="whoami")["username"])
 
     def machines_by_mac(self, macs: Iterable[str]) -> dict[str, Machine]:
         listings = self._read_in_batches("mac_address", macs)
@@ -35,23 +38,23 @@ class MaasApi:
         return {system_id: parameters for batch in batches for system_id, parameters in batch.items()}
 
     def image_names(self) -> set[str]:
-        return {image["name"] for image in self._client.read("boot-resources/")}
+        return {image["name"] for image in self._read("boot-resources/")}
 
-    def subnet_ids(self) -> dict[str, int]:
-        return {subnet["cidr"]: subnet["id"] for subnet in self._client.read("subnets/")}
+    def subnets(self) -> list[Subnet]:
+        return [read_subnet(document) for document in self._read("subnets/")]
 
     def ssh_keys(self) -> list[str]:
-        return [entry["key"] for entry in self._client.read("account/prefs/sshkeys/")]
+        return [entry["key"] for entry in self._read("account/prefs/sshkeys/")]
 
     def last_events(self, machine: Machine, count: int) -> list[str]:
         """Oldest first."""
-        events = self._client.read("events/", op="query", id=machine.system_id, limit=count)["events"]
+        events = self._read("events/", op="query", id=machine.system_id, limit=count)["events"]
         events.sort(key=lambda event: event["id"])
         return [" - ".join(filter(None, [event["type"], event["description"]])) for event in events]
 
     def failed_scripts(self, machine: Machine, kind: str) -> list[str]:
         try:
-            return failed_scripts(self._client.read(f"nodes/{machine.system_id}/results/current-{kind}/"))
+            return failed_scripts(self._read(f"nodes/{machine.system_id}/results/current-{kind}/"))
         except RefusedError:
             # No run of this kind exists.
             return []
@@ -103,11 +106,18 @@ class MaasApi:
         secrets = [wanted.power.get("power_pass", "")]
         return read_machine(self._client.write(method, path, {**form, **settings}, secrets))
 
+    def _read(self, path: str, **query: Any) -> Any:
+        """After one read has found MAAS unavailable, the rest fail at once and do not cost a timeout each."""
+        if self._outage is None:
+            try:
+                return self._client.read(path, **query)
+            except UnavailableError as error:
+                self._outage = str(error)
+        raise UnavailableError(self._outage, outcome_unknown=False)
+
     def _read_in_batches(self, filter_name: str, values: Iterable[str], **query: str) -> list[Any]:
         """No values means no request, since MAAS would answer an empty filter with every machine."""
         unique = sorted(set(values))
         batches = [unique[start : start + BATCH_SIZE] for start in range(0, len(unique), BATCH_SIZE)]
         with ThreadPoolExecutor(WIDTH) as pool:
-            return list(
-                pool.map(lambda batch: self._client.read("machines/", **query, **{filter_name: batch}), batches)
-            )
+            return list(pool.map(lambda batch: self._read("machines/", **query, **{filter_name: batch}), batches))

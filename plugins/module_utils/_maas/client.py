@@ -75,7 +75,7 @@ class MaasClient:
                 f"MAAS at {error} Check that it runs and that this host reaches it.", error.was_sent
             ) from None
         if response.status >= 300:
-            raise self._error(response, [*self._key, *secrets])
+            raise self._error(method, response, [*self._key, *secrets])
         try:
             return json.loads(response.text)
         except ValueError:
@@ -95,7 +95,7 @@ class MaasClient:
         }
         return "OAuth " + ", ".join(f'oauth_{name}="{quote(value, safe="")}"' for name, value in fields.items())
 
-    def _error(self, response: Response, secrets: list[str]) -> FleetError:
+    def _error(self, method: str, response: Response, secrets: list[str]) -> FleetError:
         status = response.status
         if status < 400:
             elsewhere = response.headers.get("location", "another address").split("/api/2.0/")[0]
@@ -113,7 +113,7 @@ class MaasClient:
         retry_after = response.headers.get("retry-after", "")
         if status in _GATEWAY_ERRORS:
             return UnavailableError(message, outcome_unknown=True)
-        if status == 503 or retry_after:
+        if status == 503 or retry_after or (status == 500 and method == "GET"):
             return UnavailableError(message, False, int(retry_after) if retry_after.isdigit() else 0)
         return RefusedError(message)
 

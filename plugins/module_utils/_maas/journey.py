@@ -81,7 +81,7 @@ class Journey:
     def _travel(self) -> None:
         moves = self._plan()
         if self._is_first_pass:
-            self._shared.site.check(self._wanted, moves)
+            self._shared.site.check(self._machine, self._wanted, moves)
         if self._shared.check_mode:
             self._step.changed = bool(set(moves) - {Move.WAIT})
             return
@@ -160,7 +160,8 @@ class Journey:
         elif move is Move.ALLOCATE:
             self._machine = api.allocate(self._known)
         elif move is Move.SET_ADDRESS and wanted.ip_address:
-            api.set_static_address(self._known, wanted.ip_address, self._shared.site.subnet_of(wanted.ip_address))
+            subnet_id = self._shared.site.subnet_of(wanted.ip_address, self._known)
+            api.set_static_address(self._known, wanted.ip_address, subnet_id)
             self._machine = replace(self._known, static_addresses=(wanted.ip_address,))
         elif move is Move.DEPLOY:
             self._shared.site.add_ssh_keys(wanted.ssh_authorized_keys)

@@ -1,10 +1,11 @@
-"""Read the little that we need from MAAS's description of a machine."""
+"""Read the little that we need from MAAS's descriptions of machines and their subnets."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
 
@@ -63,6 +64,7 @@ class Machine:
     installation_id: int | None
     boot_interface_id: int | None
     boot_mac: str | None
+    boot_vlan_id: int | None
     macs: tuple[str, ...]
     addresses: tuple[str, ...]
     """Those of the boot interface come first."""
@@ -71,6 +73,21 @@ class Machine:
     @property
     def has_os(self) -> bool:
         return self.status in (Status.DEPLOYING, Status.DEPLOYED)
+
+
+@dataclass(frozen=True)
+class Subnet:
+    id: int
+    network: IPv4Network | IPv6Network
+    vlan_id: int | None
+
+
+def read_subnet(document: Mapping[str, Any]) -> Subnet:
+    return Subnet(document["id"], ip_network(document["cidr"]), _vlan_id(document))
+
+
+def _vlan_id(document: Mapping[str, Any]) -> int | None:
+    return (document.get("vlan") or {}).get("id")
 
 
 def read_machine(document: Mapping[str, Any]) -> Machine:
@@ -91,6 +108,7 @@ def read_machine(document: Mapping[str, Any]) -> Machine:
         installation_id=document.get("current_installation_result_id"),
         boot_interface_id=boot.get("id"),
         boot_mac=boot.get("mac_address"),
+        boot_vlan_id=_vlan_id(boot),
         macs=tuple(interface["mac_address"].lower() for interface in interfaces if interface.get("mac_address")),
         addresses=tuple(dict.fromkeys(addresses)),
         static_addresses=tuple(link["ip_address"] for link in links if link["mode"] == "static"),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from ipaddress import ip_address, ip_network
+from ipaddress import ip_address
 from typing import Any, TypeVar, cast
 
 from .._core.errors import FleetError
 from .api import MaasApi
+from .machine import Machine
 from .route import Move
 from .wanted import Wanted
 
@@ -23,7 +24,7 @@ class Site:
         self._lock = threading.RLock()
         self._lists: dict[Callable[[], Any], Any] = {}
 
-    def check(self, wanted: Wanted, moves: list[Move]) -> None:
+    def check(self, machine: Machine | None, wanted: Wanted, moves: list[Move]) -> None:
         """Find out now, and not after twenty minutes of commissioning."""
         if Move.DEPLOY not in moves:
             return
@@ -35,22 +36,29 @@ class Site:
                 "Import it under Images, or set distro_series."
             )
         if wanted.ip_address and Move.SET_ADDRESS in moves:
-            self.subnet_of(wanted.ip_address)
+            self.subnet_of(wanted.ip_address, machine)
         if not (wanted.ssh_authorized_keys or wanted.user_data or self._once(self._api.ssh_keys)):
             raise FleetError(
                 "Nobody could log in to the deployed machine, as the API key's user has no SSH key in MAAS. "
                 "Add one there, or set ssh_authorized_keys."
             )
 
-    def subnet_of(self, address: str) -> int:
-        subnets = {ip_network(cidr): subnet_id for cidr, subnet_id in self._once(self._api.subnet_ids).items()}
-        holding = [network for network in subnets if ip_address(address) in network]
+    def subnet_of(self, address: str, machine: Machine | None) -> int:
+        subnets = self._once(self._api.subnets)
+        holding = [subnet for subnet in subnets if ip_address(address) in subnet.network]
         if not holding:
+            known = ", ".join(str(subnet.network) for subnet in subnets)
             raise FleetError(
-                f"{address} is in none of MAAS's subnets ({', '.join(map(str, subnets))}). "
-                "Correct the address, or add its subnet to MAAS."
+                f"{address} is in none of MAAS's subnets ({known}). Correct the address, or add its subnet to MAAS."
             )
-        return subnets[max(holding, key=lambda network: network.prefixlen)]
+        subnet = max(holding, key=lambda subnet: subnet.network.prefixlen)
+        # MAAS would move the interface to that VLAN on paper, and the deployment would time out.
+        if machine and machine.boot_vlan_id not in (None, subnet.vlan_id):
+            raise FleetError(
+                f"{address} is in {subnet.network}, which MAAS has on another VLAN than the machine's boot interface. "
+                "Correct the address, or that interface's VLAN in MAAS."
+            )
+        return subnet.id
 
     def add_ssh_keys(self, keys: tuple[str, ...]) -> None:
         with self._lock:

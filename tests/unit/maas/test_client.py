@@ -8,7 +8,11 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.client import MaasClient, UnavailableError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.client import (
+    MaasClient,
+    RefusedError,
+    UnavailableError,
+)
 from lab.bmc.certificate import Certificate
 from tests.support.maas import API_KEY
 
@@ -84,7 +88,7 @@ def test_a_certificate_is_verified_unless_that_is_switched_off(make_site, tmp_pa
 
     with pytest.raises(FleetError, match=r"not trusted.*ca_path"):
         whoami(site.url)
-    with pytest.raises(FleetError, match="cannot be used"):
+    with pytest.raises(FleetError, match=r"absent\.pem cannot be loaded"):
         whoami(site.url, ca_path=str(tmp_path / "absent.pem"))
     assert site.maas.requests == []
     assert whoami(site.url, ca_path=str(tmp_path / "ca.pem")) == whoami(site.url, validate_certs=False) == "admin"
@@ -151,3 +155,12 @@ def test_another_web_server_is_recognised(status):
     page = reply(status, "<html>", Content_Type="text/html")
     with scripted_server(page) as (url, _), pytest.raises(FleetError, match="is not the MAAS API"):
         whoami(url)
+
+
+def test_a_server_error_may_pass_for_a_read_and_is_final_for_a_write():
+    with scripted_server(*[reply(500, "boom")] * 4) as (url, remaining):
+        with pytest.raises(UnavailableError, match="500: boom"):
+            whoami(url)
+        with pytest.raises(RefusedError, match="500: boom"):
+            MaasClient(url, API_KEY).write("POST", "machines/", {})
+    assert remaining == []

@@ -193,3 +193,16 @@ def test_two_runs_at_once_install_once(site):
 
     assert any(run.finished for run in runs)
     assert len(site.server.installations) == 1
+
+
+def test_a_maas_that_hangs_costs_one_timeout_and_not_one_for_each_machine(make_site):
+    site, timeouts = make_site(8), []
+
+    def hang(method, path):
+        if path == "boot-resources/":
+            timeouts.append(path)
+            raise UnavailableError("MAAS did not answer within 60 s.", outcome_unknown=True)
+
+    run = site.run(client=MeddlingClient(site, before=hang))
+    assert list(run.failed.values()) == ["MAAS did not answer within 60 s."] * 8
+    assert (len(timeouts), site.writes()) == (1, [])

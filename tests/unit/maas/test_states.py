@@ -6,6 +6,7 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Target
 from lab.maas import Status
+from lab.maas.site_api import SiteApi
 from tests.support.maas import BMC_PASSWORD, SSH_KEY
 from tests.support.waiting import wait_until
 
@@ -252,6 +253,18 @@ def test_an_address_that_maas_refuses_stops_the_deployment(make_site):
 
     assert "Could not set the machine's address. MAAS answered 400: ip_address: " in site.run().failed["gpu001"]
     assert "deploy" not in site.writes()
+
+
+@pytest.mark.parametrize(("state", "writes"), [("enlisted", ["commission", "allocate"]), ("commissioned", [])])
+def test_an_address_on_another_vlan_is_refused_as_soon_as_maas_knows_the_cabling(make_site, monkeypatch, state, writes):
+    elsewhere = {"id": 9, "cidr": "10.88.0.0/16", "vlan": {"id": 9}}
+    monkeypatch.setattr(SiteApi, "subnets", lambda *_: [elsewhere])
+    site = make_site()
+    site.run(state)
+    site.maas.requests.clear()
+
+    assert "on another VLAN" in site.run(ip_address="10.88.0.1").failed["gpu001"]
+    assert site.writes() == writes
 
 
 def test_without_an_address_maas_chooses_one(site):
