@@ -11,6 +11,7 @@ version_added: 0.1.0
 description:
   - Checks the whole list first, and names every problem before it changes anything.
   - New accounts have no password and log in by key. Accounts that are not in the list are left alone.
+  - The account that Ansible is logged in with cannot lose its sudo rule, its shell or its last SSH key.
 author: The gpufleet.cluster maintainers
 extends_documentation_fragment:
   - gpufleet.cluster.attributes

@@ -215,6 +215,21 @@ def test_ansible_does_not_lock_itself_out(system, monkeypatch, user, known_from)
         plan_users(system, [user])
 
 
+@needs_root
+def test_ansible_keeps_its_shell_and_its_last_key(system, monkeypatch):
+    converge(system, User("ada", uid=2001, ssh_keys=[LAPTOP]))
+    system.write("/usr/sbin/nologin")
+    monkeypatch.setenv("SUDO_UID", "2001")
+    with pytest.raises(FleetError, match=r"take its shell away.*\n.*take its last SSH key away"):
+        plan_users(system, [User("ada", shell="/usr/sbin/nologin")])
+
+    converge(system, User("ada", ssh_keys=[DESKTOP]))
+    with system.path(KEYS).open("a") as keys:
+        keys.write(f"{OWN}\n")
+    converge(system, User("ada"))
+    assert keys_in_file(system) == [OWN]
+
+
 @pytest.mark.skipif(not commands.find_program("ssh-keygen"), reason="ssh-keygen is not installed")
 @pytest.mark.parametrize("kind", ["ed25519", "ecdsa", "rsa"])
 def test_accepts_the_keys_of_ssh_keygen(tmp_path, kind):

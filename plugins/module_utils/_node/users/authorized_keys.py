@@ -41,6 +41,12 @@ def read_keys(system: System, account: Account) -> list[str]:
         return split_block(_read(home))[0]
 
 
+def has_only_our_keys(system: System, account: Account) -> bool:
+    with _in_home(system, account) as home:
+        ours, others = split_block(_read(home))
+    return bool(ours) and not any(line.strip() and not line.lstrip().startswith("#") for line in others)
+
+
 def write_keys(system: System, account: Account, keys: Sequence[str]) -> None:
     with _in_home(system, account) as home:
         lines = split_block(_read(home))[1] + ([_BEGIN, *keys, _END] if keys else [])

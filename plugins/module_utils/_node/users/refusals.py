@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from ..._core.errors import did_you_mean
+from ..._core.errors import FleetError, did_you_mean
 from ..system import System
 from . import sudoers
 from .accounts import Account, Accounts, logged_in_uids, look_up
+from .authorized_keys import has_only_our_keys
 from .wishes import User
+
+_NO_LOGIN_SHELLS = ("/nologin", "/false")
 
 
 def problems_on_host(system: System, accounts: Accounts, users: Sequence[User]) -> Iterator[str]:
@@ -37,8 +41,20 @@ def _of_existing(system: System, accounts: Accounts, user: User, account: Accoun
         return
     if user.uid not in (None, account.uid):
         yield f"the uid is {account.uid}, not {user.uid}. Changing it would orphan files, so use `usermod` by hand."
-    if is_logged_in and not user.sudo and system.path(sudoers.rule_path(user.name)).exists():
-        yield "Ansible is logged in with this account. Log in with another one to take its sudo away."
+    if is_logged_in:
+        for loss in _losses_of_access(system, user, account):
+            yield f"Ansible is logged in with this account. Log in with another one to take its {loss} away."
+
+
+def _losses_of_access(system: System, user: User, account: Account) -> Iterator[str]:
+    if not user.sudo and system.path(sudoers.rule_path(user.name)).exists():
+        yield "sudo"
+    if user.shell is not None and user.shell.endswith(_NO_LOGIN_SHELLS):
+        yield "shell"
+    # Keys that cannot be read are not written either.
+    with suppress(FleetError):
+        if not user.ssh_keys and has_only_our_keys(system, account):
+            yield "last SSH key"
 
 
 def _of_new(system: System, accounts: Accounts, user: User, taken: dict[str, int]) -> Iterator[str]:
