@@ -18,7 +18,8 @@ class Mount:
 
     @property
     def is_writable(self) -> bool:
-        return "ro" not in self.options
+        # After a disk error, newer kernels leave ext4 as rw and add emergency_ro.
+        return not {"ro", "emergency_ro"} & set(self.options)
 
 
 def read_mounts(system: System) -> list[Mount]:

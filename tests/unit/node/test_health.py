@@ -130,8 +130,8 @@ FAULTS = {
         r"faulty fix_config Disk space: / has .*\(and 1 more\)",
     ),
     "odd stat": (lambda system: set_usage(system, {"/": "? ?"}), "unknown none Disk space: / cannot"),
-    "read-only root": (
-        lambda system: system.write("/proc/self/mounts", "/dev/sda2 / ext4 ro 0 0"),
+    "no local filesystem": (
+        lambda system: system.write("/proc/self/mounts", "filer:/root / nfs rw 0 0"),
         "unknown none Disk space: No local filesystem",
     ),
     "Docker down": (lambda system: system.install("docker", (1, "Cannot connect")), "faulty fix_config Docker: the"),
@@ -196,6 +196,13 @@ def test_docker_may_be_absent_unless_it_is_required(system):
     del system.programs["docker"]
     assert check(system)["checks"]["not_applicable"] == {"docker": "Docker is not installed"}
     assert check(system, require_docker=True)["verdict"] == "faulty"
+
+
+@pytest.mark.parametrize("options", ["ro,errors=remount-ro", "rw,emergency_ro"])
+def test_a_root_that_has_gone_read_only_is_a_fault_although_the_others_have_room(system, options):
+    system.write("/proc/self/mounts", f"/dev/sda2 / ext4 {options} 0 0\n/dev/sda1 /boot/efi vfat rw 0 0\n")
+    health = check(system)
+    assert (health["verdict"], [finding["code"] for finding in health["findings"]]) == ("faulty", ["read-only"])
 
 
 def test_disk_thresholds_can_be_moved(system):

@@ -44,6 +44,10 @@ def docker_info(system: System, timeout: float) -> Completed:
     return system.run(["docker", "info", "--format", "{{.ServerVersion}}"], timeout=timeout)
 
 
+def root_is_read_only(system: System, timeout: float) -> bool:
+    return any(mount.path == "/" and not mount.is_writable for mount in read_mounts(system))
+
+
 def disk_usage(system: System, timeout: float) -> Outcomes[Usage]:
     """By mount point. Each is asked in a process of its own, so one that hangs blocks neither the others nor us."""
     first_mounts: dict[str, str] = {}

@@ -14,6 +14,9 @@ _NOT_FOR_JOBS = ("/boot", "/boot/efi", "/efi")
 
 
 def _space(node: Node) -> Iterator[Problem]:
+    if node.read(sources.root_is_read_only):
+        message = "/ is read-only, as after a disk error: see `journalctl -k`"
+        yield Problem("read-only", "/", Verdict.FAULTY, Action.REBOOT, message)
     measured = node.read(sources.disk_usage)
     if not measured.results and not measured.failures:
         raise FleetError("No local filesystem is mounted for writing.")
