@@ -47,6 +47,8 @@
   hosts: *cluster
   gather_facts: false
   become: true
+  # The modules keep their own deadlines. This is for a host that hangs before one starts, as on a dead NFS home.
+  timeout: "{{ gpufleet_task_timeout | default(5400) }}"
   vars:
     _is_gpu_node: "{{ 'gpu_nodes' in group_names }}"
   tasks:
@@ -59,6 +61,7 @@
     - name: Learn which system this is
       ansible.builtin.setup:
         gather_subset: ["!all", "!min", distribution, platform]
+      timeout: 120
       tags: always
 
     - name: Configure the OS

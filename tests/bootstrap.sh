@@ -11,6 +11,7 @@ fi
 missing=""
 "$python" -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
 command -v git >/dev/null || missing="$missing git"
+command -v pgrep >/dev/null || missing="$missing procps"
 command -v ssh >/dev/null || missing="$missing openssh-client"
 [ -n "$missing" ] || exit 0
 

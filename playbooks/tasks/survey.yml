@@ -5,6 +5,7 @@
   gpufleet.cluster.node_info:
     allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
   become: true
+  timeout: 180
   register: _node
 
 - name: Ask about the whole fleet at once  # noqa: run-once[task]
@@ -37,4 +38,6 @@
         nodes: "{{ ansible_play_hosts | map('extract', hostvars, '_node') }}"
         bmcs: "{{ _bmcs }}"
         maas: "{{ _machines }}"
+        maas_hosts: "{{ _inventory.maas_hosts }}"
+        confirmed_empty: "{{ os_confirmed_empty | default([]) }}"
       register: _plan

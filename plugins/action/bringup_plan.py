@@ -7,14 +7,16 @@ import time
 from typing import Any
 
 from ..plugin_utils._bringup.plan import Need
-from ..plugin_utils._bringup.records import editing_records, read_records
-from ..plugin_utils._bringup.survey import plan_fleet, record_intentions
+from ..plugin_utils._bringup.records import editing_record, read_records
+from ..plugin_utils._bringup.survey import Survey
 from ..plugin_utils._fleet.controller_action import ControllerAction
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "nodes": {"type": "list", "elements": "dict", "required": True},
     "bmcs": {"type": "dict", "default": {}},
     "maas": {"type": "dict", "default": {}},
+    "maas_hosts": {"type": "list", "elements": "str", "default": []},
+    "confirmed_empty": {"type": "list", "elements": "str", "default": []},
     "boot_timeout": {"type": "int", "default": 1800},
 }
 
@@ -22,11 +24,19 @@ ARGUMENT_SPEC: dict[str, Any] = {
 class ActionModule(ControllerAction):
     def perform(self) -> dict[str, Any]:
         options = self.options(ARGUMENT_SPEC)
-        now = time.time()
-        plan = plan_fleet(options["nodes"], options["bmcs"], options["maas"], read_records(self.state_dir), now)
-        if not self.check_mode:
-            with editing_records(self.state_dir) as records:
-                record_intentions(plan, records, boot_deadline=now + options["boot_timeout"])
+        survey = Survey(
+            nodes={node["host"]: node for node in options["nodes"]},
+            bmcs=options["bmcs"],
+            maas=options["maas"],
+            maas_hosts=set(options["maas_hosts"]),
+            confirmed_empty=set(options["confirmed_empty"]),
+            records=read_records(self.state_dir),
+            now=time.time(),
+        )
+        plan = survey.plan()
+        for name in [] if self.check_mode else survey.nodes:
+            with editing_record(self.state_dir, name) as record:
+                survey.update_record(name, record, plan.decisions.get(name), options["boot_timeout"])
 
         servers = options["bmcs"].get("hosts", {})
         with_bmc = {name: decision for name, decision in plan.decisions.items() if name in servers}

@@ -22,7 +22,7 @@ class ActionModule(ControllerAction):
         members = [str(name) for group in options["groups"] for name in self.task_vars["groups"].get(group, [])]
         hosts = {name: self.host(name) for name in dict.fromkeys([*members, *selected])}
 
-        problems = find_problems(hosts.values(), self.state_dir)
+        problems = find_problems(list(hosts.values()), self.state_dir)
         result = {"changed": False, "hosts": selected, "problems": problems}
         if problems:
             count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"

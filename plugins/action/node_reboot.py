@@ -9,7 +9,7 @@ from typing import Any
 from ..module_utils._ansible.reboot import REBOOT_OPTIONS
 from ..module_utils._core.deadline import Deadline
 from ..module_utils._core.errors import FleetError
-from ..plugin_utils._bringup.records import HostRecord, claim_reboot_turn, editing_records
+from ..plugin_utils._bringup.records import claim_reboot_turn, editing_record
 from ..plugin_utils._ssh.node_action import NodeAction
 
 _POLL_SECONDS = 2
@@ -35,9 +35,9 @@ class ActionModule(NodeAction):
 
     def _take_turn(self, interval: float, wait_timeout: float) -> None:
         rack = self.host(self._name).text("node_rack")
-        with editing_records(self.state_dir) as records:
-            turn = claim_reboot_turn(records, self._name, rack, interval, time.time())
-            records[self._name].booting_until = turn + wait_timeout
+        turn = claim_reboot_turn(self.state_dir, rack, interval, time.time()) if rack else time.time()
+        with editing_record(self.state_dir, self._name) as record:
+            record.booting_until = turn + wait_timeout
         time.sleep(max(0, turn - time.time()))
 
     def _wait_for_another_boot(self, boot_id: str, timeout: float) -> None:
@@ -54,8 +54,8 @@ class ActionModule(NodeAction):
                 raise FleetError(
                     f"It did not come back within {timeout:g} s of the reboot. {last} Look at its console."
                 )
-        with editing_records(self.state_dir) as records:
-            records.setdefault(self._name, HostRecord()).booting_until = 0
+        with editing_record(self.state_dir, self._name) as record:
+            record.booting_until = 0
 
     @property
     def _name(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..module_utils._core.fanout import fan_out
 from ..module_utils._core.steps import Step, Target
-from ..plugin_utils._bringup.records import INSTALLED, HostRecord, editing_records
+from ..plugin_utils._bringup.records import editing_record
 from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._fleet.passes import Pacing, Pass, Passes
 from ..plugin_utils._fleet.results import fleet_result
@@ -45,10 +45,9 @@ class ActionModule(ControllerAction):
         host_keys = [line for arrival in arrived.values() for line in arrival.host_keys]
         if host_keys:
             replace_keys(self.state_dir, host_keys)
-        with editing_records(self.state_dir) as records:
-            for name in arrived:
-                record = records.setdefault(name, HostRecord())
-                record.os, record.booting_until = INSTALLED, 0
+        for name in arrived:
+            with editing_record(self.state_dir, name) as record:
+                record.has_arrived()
         steps = {name: _step(arrival, name in self._new) for name, arrival in outcomes.results.items()}
         return Pass(steps, outcomes.failures, self._pacing, finished_word="up")
 

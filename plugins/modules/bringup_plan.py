@@ -10,10 +10,10 @@ short_description: Decide which servers to install, power on, wait for or leave 
 version_added: 0.1.0
 author: The gpufleet.cluster maintainers
 description:
-  - Joins what SSH, the BMCs and MAAS said. A server is installed only if MAAS says that it is empty, or if it was found
-    powered off and has never been seen with an OS.
-  - It runs on the controller and changes no server. Except in check mode, it notes its decisions in C(hosts.json) in
-    the state directory, so that a run that is killed can be started again.
+  - Joins what SSH, the BMCs and MAAS said. A server is installed only if it was found powered off, has never been seen
+    with an OS and is not deployed in MAAS, or if O(confirmed_empty) names it.
+  - It runs on the controller and changes no server. Except in check mode, it notes its decisions in the state
+    directory, so that a run that is killed can be started again.
 extends_documentation_fragment:
   - gpufleet.cluster.attributes.read_only
 options:
@@ -30,6 +30,18 @@ options:
     description: The result of M(gpufleet.cluster.maas_machine_info) for MAAS's hosts that gave no login.
     type: dict
     default: {}
+  maas_hosts:
+    description:
+      - The hosts that MAAS manages. If one of them has an OS that no run has seen installed, the cluster is older than
+        the state directory, and a server that MAAS has not commissioned needs O(confirmed_empty).
+    type: list
+    elements: str
+    default: []
+  confirmed_empty:
+    description: Hosts that may be wiped despite a doubt. One that answers SSH, or that MAAS has deployed, still is not.
+    type: list
+    elements: str
+    default: []
   boot_timeout:
     description: For so many seconds after a power-on, a later run waits for the host rather than failing it.
     type: int

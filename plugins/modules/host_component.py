@@ -60,6 +60,15 @@ options:
   unless_program:
     description: Install no packages on a host that has this program, wherever it came from.
     type: str
+  unless_installed:
+    description: Do nothing at all on a host that has one of these packages.
+    type: list
+    elements: str
+    default: []
+  refuse_secure_boot:
+    description: Fail rather than install O(packages) under Secure Boot. For those that build kernel modules.
+    type: bool
+    default: false
   requires:
     description: Packages that an earlier step installs. While one is missing, the component is pending.
     type: list
@@ -84,6 +93,9 @@ options:
       json:
         description: Keys to merge into a JSON file. Its other keys stay, and V(null) removes one.
         type: dict
+      line:
+        description: A line to add to a file that a package brings, if the file lacks it.
+        type: str
       mode:
         description: Its permissions, in octal and in quotes.
         type: str
@@ -106,6 +118,10 @@ options:
     type: list
     elements: str
     default: []
+  reboot_to_restart:
+    description: Never start a service for a second time in one boot. Record the need for a reboot instead.
+    type: bool
+    default: false
   reboot_if_exists:
     description:
       - A path, which may have wildcards. If it exists, a change takes effect only after a reboot.
@@ -184,6 +200,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "packages": _NAMES,
     "replaces": _NAMES,
     "unless_program": {"type": "str"},
+    "unless_installed": _NAMES,
+    "refuse_secure_boot": {"type": "bool", "default": False},
     "requires": _NAMES,
     "files": {
         "type": "list",
@@ -194,15 +212,17 @@ ARGUMENT_SPEC: dict[str, Any] = {
             "content": {"type": "str"},
             "secret_content": {"type": "str", "no_log": True},
             "json": {"type": "dict"},
+            "line": {"type": "str"},
             "mode": {"type": "str", "default": "0644"},
             "group": {"type": "str"},
         },
-        "required_one_of": [("content", "secret_content", "json")],
-        "mutually_exclusive": [("content", "secret_content", "json")],
+        "required_one_of": [("content", "secret_content", "json", "line")],
+        "mutually_exclusive": [("content", "secret_content", "json", "line")],
     },
     "commands": _NAMES,
     "services": _NAMES,
     "boot_services": _NAMES,
+    "reboot_to_restart": {"type": "bool", "default": False},
     "reboot_if_exists": {"type": "str"},
     "disruptive": {"type": "bool", "default": False},
     **DISRUPTION_OPTIONS,

@@ -9,8 +9,8 @@ module: node_health
 short_description: Judge whether a GPU node can run jobs
 version_added: 0.1.0
 description:
-  - Runs the checks V(gpu_count), V(gpu_driver), V(fabric_ports), V(disk_space) and V(docker) at once.
-    They only read, and are safe beside a running job.
+  - Runs the checks V(gpu_count), V(gpu_driver), V(fabric_manager), V(fabric_ports), V(disk_space) and V(docker)
+    at once. They only read, and are safe beside a running job.
   - What could not be checked is V(unknown), never V(healthy).
   - A bad verdict does not fail the task, unless it is among O(fail_on).
 author: The gpufleet.cluster maintainers

@@ -33,7 +33,8 @@ options:
     type: int
     default: 1800
   stagger_interval:
-    description: Seconds between reboots in one rack, which is the host variable C(node_rack).
+    description:
+      - Seconds between reboots in one rack, which is the host variable C(node_rack). A host without one does not wait.
     type: float
     default: 10
 """

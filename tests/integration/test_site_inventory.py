@@ -53,6 +53,7 @@ def test_every_problem_is_listed_at_once_even_outside_the_limit(tmp_path):
         "gpu005: bmc_password cannot be evaluated",
         "gpu006: maas_url is set, so maas_api_key must be too",
         "gpu006: SSH would not find the host key",
+        "gpu006: maas_url is not as on the other hosts",
         "gpu007: nvidia-peermem loads only with OFED",
         "gpu007, gpu008: the position rack r1, unit 5 is used 2 times",
     ]:

@@ -1,5 +1,6 @@
 """For the Molecule scenarios: the running lab, and site.yml on it."""
 
+import contextlib
 import json
 import os
 import re
@@ -45,6 +46,16 @@ def started_at(host, unit):
     return host.check_output("systemctl show --value --property=ActiveEnterTimestampMonotonic %s", unit)
 
 
+def kill_with_descendants(pid):
+    """Ansible's workers are in sessions of their own, so a signal to the group would miss them."""
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+        children = subprocess.run(["pgrep", "--parent", str(pid)], capture_output=True, check=False).stdout.split()
+        for child in children:
+            kill_with_descendants(int(child))
+        os.kill(pid, signal.SIGKILL)
+
+
 @dataclass
 class SiteRun:
     status: int
@@ -88,7 +99,7 @@ class Site:
                 wait_until(has_come, "the moment to kill the run", timeout=600, interval=0.1)
             finally:
                 if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
+                    kill_with_descendants(process.pid)
                 process.wait()
 
     def _start(self, arguments, variables, output):
@@ -104,5 +115,4 @@ class Site:
             stdout=output,
             stderr=subprocess.STDOUT,
             text=True,
-            start_new_session=True,
         )

@@ -1,8 +1,16 @@
 """dpkg, apt and systemd for a FakeSystem, with as much state as the modules can see of them."""
 
+from pathlib import Path
+
 
 class KilledError(BaseException):
     """The run ends here, as if its process had been killed."""
+
+
+def make(change):
+    if change.prepare:
+        change.prepare()
+    change.apply()
 
 
 class FakeDebian:
@@ -16,6 +24,9 @@ class FakeDebian:
         self.running = set()
         self.broken_units = set()
         self.container_scopes = []
+        self.has_run = set()
+        self.downloads = {}
+        self.on_download = lambda: None
         self.on_install = lambda: None
         self.writes = []
         """Every command that changed something, as one string."""
@@ -27,6 +38,7 @@ class FakeDebian:
         system.install("apt-cache", self._madison)
         system.install("apt-get", self._apt_get)
         system.install("apt-mark", self._apt_mark)
+        system.install("/usr/lib/apt/apt-helper", self._download_file)
         system.install("systemctl", self._systemctl)
         system.install("journalctl", "bad option on line 3")
 
@@ -58,14 +70,19 @@ class FakeDebian:
             additions[name] = version or self.offered[name][0]
             removals += [other for other in self.conflicts.get(name, []) if other in self.installed]
         changing = {*removals, *(name for name in additions if self.installed.get(name) != additions[name])}
-        if changing & self.held:
+        if changing & self.held and "--allow-change-held-packages" not in arguments:
             return 100, "E: Held packages were changed and -y was used without --allow-change-held-packages."
         if "--simulate" in arguments:
             return "".join(f"Remv {name} [{self.installed[name]}]\n" for name in removals)
+        if "--download-only" in arguments:
+            return self.on_download()
         self.record("install", *requests)
         self.installed = {name: version for name, version in self.installed.items() if name not in removals} | additions
         self.on_install()
         return ""
+
+    def _download_file(self, arguments):
+        Path(arguments[2]).write_bytes(self.downloads[arguments[1]])
 
     def _apt_mark(self, arguments):
         self.record(*arguments)
@@ -76,6 +93,7 @@ class FakeDebian:
         if verb == "show":
             return "\n".join(
                 f"ActiveState={'active' if name in self.running else 'inactive'}\n"
+                f"ActiveEnterTimestampMonotonic={int(name in self.running | self.has_run)}\n"
                 f"UnitFileState={'enabled' if name in self.enabled else 'disabled'}\n"
                 for name in names
             )

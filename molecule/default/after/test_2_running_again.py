@@ -17,7 +17,7 @@ def fingerprint(name):
 
 
 def saved_state():
-    return {path.name: path.read_bytes() for path in state_dir().iterdir()}
+    return {path: path.read_bytes() for path in state_dir().rglob("*") if path.is_file()}
 
 
 def test_check_mode_writes_nothing():

@@ -61,6 +61,17 @@ def test_nothing_reloads_systemd_or_restarts_the_gpu_stack_under_a_gpu_container
     assert "debug" not in json.loads(host.file("/etc/docker/daemon.json").content_string)
     for change in ("Docker (busy", "Fabric Manager (busy", "node exporter, which reloads systemd under GPU containers"):
         assert change in run.table["gpu001"].detail, run
+    assert run.table["gpu001"].stage == "gate"
+
+
+def test_a_stopped_fabric_manager_comes_back_through_a_reboot_once_the_node_is_idle():
+    lab("clear", "job", "gpu001")
+    boots = lab_status()["gpu001"]["boots"]
+
+    run = site.run("--limit", "gpu001", "--tags", "gpu_driver,gate", gpufleet_allow_disruption=True)
+
+    assert run.table["gpu001"].status == "ready", run
+    assert lab_status()["gpu001"]["boots"] == boots + 1
 
 
 @pytest.fixture

@@ -32,9 +32,7 @@ def test_a_run_that_is_killed_during_the_reboot_for_nouveau_goes_on():
     lab("plant", "nouveau", "gpu001")
     boots = lab_status()["gpu001"]["boots"]
 
-    site.kill_when(
-        lambda output: "Wait for the node to come back" in output, "--tags", "gpu_driver", "--limit", "gpu001"
-    )
+    site.kill_when(lambda output: "Reboot, unless" in output, "--tags", "gpu_driver", "--limit", "gpu001")
     run = site.run("--tags", "os,gpu_driver,gate", "--limit", "gpu001")
 
     assert run.table["gpu001"].status == "ready", run

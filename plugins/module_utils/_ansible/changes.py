@@ -24,10 +24,12 @@ def carry_out(module: AnsibleModule, system: System, change: Change | None) -> d
     """Return `changed`, `pending` and `diff` for the change, having applied it if that is allowed."""
     if change is None:
         return {"changed": False, "pending": []}
-    if change.disruptive:
-        reason = reason_to_hold(system, module.params.get("allow_disruption", False))
-        if reason:
-            return {"changed": False, "pending": [f"{change.summary} ({reason})"]}
+    reason = _reason_to_hold(module, system, change)
+    if not reason and change.prepare and not module.check_mode:
+        change.prepare()
+        reason = _reason_to_hold(module, system, change)
+    if reason:
+        return {"changed": False, "pending": [f"{change.summary} ({reason})"]}
     if not module.check_mode:
         remember_if_new(system)
         change.apply()
@@ -36,3 +38,7 @@ def carry_out(module: AnsibleModule, system: System, change: Change | None) -> d
         for diff in change.diffs
     ]
     return {"changed": True, "pending": [], "diff": diffs}
+
+
+def _reason_to_hold(module: AnsibleModule, system: System, change: Change) -> str | None:
+    return reason_to_hold(system, module.params.get("allow_disruption", False)) if change.disruptive else None

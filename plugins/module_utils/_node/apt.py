@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from .._core.commands import Completed
 from .._core.deadline import Deadline
@@ -21,6 +23,7 @@ _INSTALL = [
     *("--option", "Dpkg::Options::=--force-confdef", "--option", "Dpkg::Options::=--force-confold"),
 ]
 _INSTALL_SECONDS = 3600
+_FETCH_SECONDS = 120
 _LOCK_SECONDS = 1200
 _LOCKED = re.compile(r"Could not get lock|locked by another process|Unable to lock|is another process using it")
 
@@ -62,24 +65,42 @@ def refresh(system: System) -> str:
     return " ".join(line for line in answer.stderr.splitlines() if line.startswith(("E:", "W: Failed", "W: GPG")))
 
 
+def was_interrupted(system: System) -> bool:
+    return any(system.path("/var/lib/dpkg/updates").glob("[0-9]*"))
+
+
 def finish_interrupted_install(system: System) -> None:
-    if any(system.path("/var/lib/dpkg/updates").glob("[0-9]*")):
+    if was_interrupted(system):
         _run_when_unlocked(system, ["dpkg", "--force-confdef", "--force-confold", "--configure", "--pending"])
 
 
-def check_install(system: System, requests: list[str], may_remove: Callable[[str], object]) -> None:
-    """Refuse an install that cannot work, or that would remove a package which is not ours to remove."""
-    simulation = system.run([*_INSTALL, "--simulate", *requests], env=_ENVIRONMENT)
+def download(
+    system: System, requests: list[str], may_remove: Callable[[str], object], options: Iterable[str] = ()
+) -> None:
+    """Get ready to install. Refuse if it cannot work, or would remove a package that is not ours to remove."""
+    simulation = system.run([*_INSTALL, *options, "--simulate", *requests], env=_ENVIRONMENT)
     if simulation.status != 0:
-        unmet = re.findall(r"^ +\S+ : (?:Depends|Conflicts|Breaks): .*$", simulation.stdout, re.MULTILINE)
-        raise FleetError(" ".join(["apt cannot install", *requests, "-", simulation.complaint, *map(str.strip, unmet)]))
-    removals = [
-        name for name in re.findall(r"^Remv ([^\s:]+)", simulation.stdout, re.MULTILINE) if not may_remove(name)
-    ]
-    if removals:
-        raise FleetError(
-            f"Installing {' '.join(requests)} would remove {', '.join(removals)}. If that is right, remove them first."
-        )
+        unmet = re.findall(r"^ +(\S+ : (?:Depends|Conflicts|Breaks): .*)$", simulation.stdout, re.MULTILINE)
+        raise FleetError(" ".join([f"apt cannot install {' '.join(requests)}:", simulation.complaint, *unmet]))
+    removed = re.findall(r"^Remv ([^\s:]+)", simulation.stdout, re.MULTILINE)
+    not_ours = ", ".join(name for name in removed if not may_remove(name))
+    if not_ours:
+        raise FleetError(f"Installing {' '.join(requests)} would remove {not_ours}. If that is right, remove it first.")
+    fetched = _run_when_unlocked(system, [*_INSTALL, *options, "--download-only", *requests])
+    if fetched.status != 0:
+        raise FleetError(f"apt could not download {' '.join(requests)}: {fetched.complaint}")
+
+
+def fetch_file(system: System, url: str) -> bytes:
+    """Download as apt would. Its proxy is often a deployed host's only way out."""
+    with tempfile.TemporaryDirectory() as directory:
+        target = Path(directory) / "download"
+        answer = system.run(["/usr/lib/apt/apt-helper", "download-file", url, str(target)], timeout=_FETCH_SECONDS)
+        if answer.status != 0:
+            raise FleetError(
+                f"{url} cannot be fetched: {answer.complaint} Give the host a way out, or name a mirror instead."
+            )
+        return target.read_bytes()
 
 
 def install(system: System, requests: list[str]) -> None:

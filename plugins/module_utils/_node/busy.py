@@ -11,10 +11,10 @@ from .._core.errors import FleetError
 from .system import System
 
 _GPU_DEVICE = re.compile(r"/dev/nvidia\d+( \(deleted\))?")
-# These keep the GPUs open on an idle node. The kernel cuts process names to 15 characters.
-_MONITORS = {
-    name[:15] for name in ("nvidia-persistenced", "nv-fabricmanager", "nv-hostengine", "dcgm-exporter", "nvidia-smi")
-}
+# These keep the GPUs open on an idle node. The file names the site's own, one on each line.
+_MONITORS = ("nvidia-persistenced", "nv-fabricmanager", "nv-hostengine", "dcgm-exporter", "nvidia-smi")
+_SITE_MONITORS = "/etc/gpufleet/gpu-monitors"
+_LONGEST_PROCESS_NAME = 15
 _SMI_TIMEOUT = 30
 
 
@@ -32,10 +32,12 @@ def why_busy(system: System) -> str | None:
 
 
 def _device_holders(system: System) -> dict[str, str]:
+    site_monitors = (system.read(_SITE_MONITORS) or "").splitlines()
+    monitors = {name.strip()[:_LONGEST_PROCESS_NAME] for name in (*_MONITORS, *site_monitors)}
     holders = {}
     for process in system.path("/proc").glob("[0-9]*"):
         name = system.read(f"/proc/{process.name}/comm")
-        if name is not None and name not in _MONITORS and _holds_a_gpu(process):
+        if name is not None and name not in monitors and _holds_a_gpu(process):
             holders[process.name] = name
     return holders
 

@@ -22,3 +22,5 @@ class Change:
     """Makes the change and reads it back."""
     disruptive: bool = False
     """Whether it could hurt a running job."""
+    prepare: Callable[[], None] | None = None
+    """The slow and harmless part, such as a download. The guard is asked again after it."""

@@ -17,13 +17,16 @@ class Unit:
     enabled: bool
     running: bool
     failed: bool
+    has_run: bool
+    """In this boot."""
 
 
 def read_units(system: System, names: Iterable[str]) -> dict[str, Unit]:
     wanted = list(names)
     if not wanted:
         return {}
-    shown = system.run(["systemctl", "show", "--property=UnitFileState,ActiveState", *wanted])
+    properties = "--property=UnitFileState,ActiveState,ActiveEnterTimestampMonotonic"
+    shown = system.run(["systemctl", "show", properties, *wanted])
     units = {}
     for name, block in zip(wanted, shown.checked().stdout.strip().split("\n\n")):
         values = dict(line.split("=", 1) for line in block.splitlines())
@@ -31,6 +34,7 @@ def read_units(system: System, names: Iterable[str]) -> dict[str, Unit]:
             enabled=values.get("UnitFileState") in ("enabled", "static", "alias", "indirect", "generated"),
             running=values.get("ActiveState") == "active",
             failed=values.get("ActiveState") == "failed",
+            has_run=values.get("ActiveEnterTimestampMonotonic", "0") != "0",
         )
     return units
 

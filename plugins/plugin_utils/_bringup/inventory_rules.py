@@ -16,6 +16,13 @@ from .._ssh.known_hosts import known_hosts_path
 from .ipoib import ipoib_addresses
 
 _NAMED_HOSTS = 5
+# A task that serves the whole fleet reads these from whichever host comes first.
+_SITE_VARIABLES = (
+    *("gpufleet_state_dir", "gpufleet_poll_interval", "gpufleet_stagger_interval"),
+    *("bmc_pin_new_certs", "bmc_repin", "bmc_timeout", "bmc_delegate_to", "bios_discard_pending", "bios_timeout"),
+    *("maas_url", "maas_api_key", "maas_ca_path", "maas_validate_certs", "maas_delegate_to"),
+    *("os_confirmed_empty", "os_hwe_kernel", "os_user_data", "os_deploy_timeout", "os_boot_timeout"),
+)
 Claim = tuple[str, str]
 """Something that only one host can have: what it is, and its value."""
 
@@ -28,7 +35,7 @@ def is_deployed_by_maas(host: HostVariables) -> bool:
     return host.get("maas_url") is not None and host.get("node_mac") is not None
 
 
-def find_problems(hosts: Iterable[HostVariables], state_dir: Path) -> list[str]:
+def find_problems(hosts: list[HostVariables], state_dir: Path) -> list[str]:
     """Hosts that share a problem share a line."""
     rules: list[Callable[[HostVariables], Iterable[Claim] | None]] = [
         _mac,
@@ -61,7 +68,21 @@ def find_problems(hosts: Iterable[HostVariables], state_dir: Path) -> list[str]:
             for (what, value), names in claimants.items()
             if len(names) > 1
         ),
+        *filter(None, (_disagreement(hosts, variable) for variable in _SITE_VARIABLES)),
     ]
+
+
+def _disagreement(hosts: list[HostVariables], variable: str) -> str | None:
+    by_value: dict[str, list[str]] = defaultdict(list)
+    for host in hosts:
+        try:
+            by_value[repr(host.get(variable))].append(host.name)
+        except FleetError as error:
+            return f"{host.name}: {error}"
+    if len(by_value) < 2:
+        return None
+    odd_ones = min(by_value.values(), key=len)
+    return f"{_name_some(odd_ones)}: {variable} is not as on the other hosts. Set it once, for the group `all`."
 
 
 def _name_some(names: list[str]) -> str:

@@ -11,7 +11,7 @@ from enum import Enum
 from ...module_utils._core.errors import FleetError
 from .records import INSTALLED, INSTALLING
 
-NOT_IN_MAAS = "not in MAAS"
+NOT_IN_MAAS = "absent"
 _MAAS_HAS_NO_OPINION = {NOT_IN_MAAS, "new"}
 _MAAS_SAYS_EMPTY = {"ready", "allocated", "failed_commissioning", "failed_testing", "failed_deployment"}
 _MAAS_IS_WORKING = {"commissioning", "testing", "deploying", "releasing", "disk_erasing"}
@@ -36,6 +36,12 @@ class Observation:
     """None for a host that MAAS does not manage."""
     recorded_os: str | None = None
     booting: bool = False
+    recently_empty: bool = False
+    """A recent run found it empty, and may have powered it on."""
+    confirmed_empty: bool = False
+    """The operator has said so."""
+    cluster_is_adopted: bool = False
+    """Other hosts had an OS before we knew of them, so a missing record proves nothing."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,8 @@ def _start_installed_host(seen: Observation) -> Decision:
 
 
 def _install(seen: Observation) -> Decision:
+    if seen.recorded_os == INSTALLED and not seen.confirmed_empty:
+        raise _doubt("It had an OS in an earlier run, but MAAS does not have it as deployed")
     if seen.maas_status in _MAAS_IS_WORKING:
         return Decision(Need.INSTALL, new_host_key=True, bios_hold=f"MAAS is {seen.maas_status}")
     if seen.maas_status not in _MAAS_SAYS_EMPTY | _MAAS_HAS_NO_OPINION:
@@ -81,24 +89,19 @@ def _install(seen: Observation) -> Decision:
             "Something answers at its address, so it is not installed over. If it may be wiped, power it off. "
             f"{seen.login_reason}"
         )
-    if seen.maas_status in _MAAS_HAS_NO_OPINION:
+    if seen.maas_status == NOT_IN_MAAS and seen.power is None:
+        raise FleetError("MAAS does not know it and it has no bmc_address. Give it one, or enlist it in MAAS.")
+    if not (seen.confirmed_empty or seen.recently_empty):
         _require_evidence_that_it_is_empty(seen)
     return Decision(Need.INSTALL, new_host_key=True, cold=True)
 
 
 def _require_evidence_that_it_is_empty(seen: Observation) -> None:
-    if seen.recorded_os == INSTALLED:
-        raise FleetError(
-            "It had an OS in an earlier run, but MAAS has not deployed it, so it is not installed over. To keep the "
-            "OS, power it on. To wipe it, commission it in MAAS and run again."
-        )
-    if seen.recorded_os == INSTALLING or seen.power == "off":
-        return
-    if seen.power is None:
-        raise FleetError(
-            "MAAS has not commissioned it and it has no bmc_address. Give it one, or commission it in MAAS."
-        )
-    raise FleetError(
-        "It is powered on and does not answer SSH, so it may be running an OS that we cannot see. If it may be "
-        "wiped, power it off (the bmc_power module can) and run again."
-    )
+    if seen.power != "off":
+        raise _doubt("It is not known to be powered off and may be running an OS that we cannot reach")
+    if seen.cluster_is_adopted and seen.maas_status in _MAAS_HAS_NO_OPINION:
+        raise _doubt("Other servers here had an OS before the first run, and this one may have too")
+
+
+def _doubt(reason: str) -> FleetError:
+    return FleetError(f"{reason}, so it is not installed. If it may be wiped, run with -e os_confirmed_empty=HOSTS.")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from ...module_utils._core.stored import StoredDocument
 from .._fleet.state_dir import locked
@@ -17,42 +18,43 @@ INSTALLED = "installed"
 @dataclass
 class HostRecord:
     os: str | None = None
-    """`installing` from when we found it empty until its host key is recorded; `installed` once we have logged in."""
+    """`installing` from when we found it empty until its host key is recorded; `installed` once we see an OS."""
+    adopted: bool = False
+    """MAAS manages it, and it had an OS before we knew of it."""
+    empty_until: float = 0
+    """We found it empty. Until this time, we believe that although we have since powered it on."""
     booting_until: float = 0
     """We started a boot. Until this time, silence is worth waiting out."""
-    rack: str | None = None
-    rebooted_at: float = 0
-    """With `rack`, this lets the forks of one task take turns."""
+
+    def has_arrived(self) -> None:
+        self.os, self.empty_until, self.booting_until = INSTALLED, 0, 0
 
 
 def read_records(state_dir: Path) -> dict[str, HostRecord]:
-    return {name: HostRecord(**fields) for name, fields in _document(state_dir).read().get("hosts", {}).items()}
+    names = [unquote(path.stem) for path in (state_dir / "hosts").glob("[!.]*.json")]
+    return {name: HostRecord(**_document(state_dir, name).read()) for name in names}
 
 
 @contextmanager
-def editing_records(state_dir: Path) -> Iterator[dict[str, HostRecord]]:
+def editing_record(state_dir: Path, name: str) -> Iterator[HostRecord]:
+    """Each host has a file of its own, so that thousands of forks do not each rewrite the whole fleet's."""
+    document = _document(state_dir, name)
     with locked(state_dir):
-        records = read_records(state_dir)
-        before = _as_json(records)
-        yield records
-        if _as_json(records) != before:
-            _document(state_dir).write({"hosts": _as_json(records)})
+        record = HostRecord(**document.read())
+        before = replace(record)
+        yield record
+        if record != before:
+            document.write(asdict(record))
 
 
-def claim_reboot_turn(
-    records: dict[str, HostRecord], name: str, rack: str | None, interval: float, now: float
-) -> float:
-    """Return when this host may reboot."""
-    others = [record.rebooted_at for other, record in records.items() if other != name and record.rack == rack]
-    record = records.setdefault(name, HostRecord())
-    record.rack = rack
-    record.rebooted_at = max([now, *(moment + interval for moment in others)])
-    return record.rebooted_at
+def claim_reboot_turn(state_dir: Path, rack: str, interval: float, now: float) -> float:
+    """Return when the next host of this rack may reboot. The forks of one task have nothing else in common."""
+    document = StoredDocument(state_dir / "racks" / f"{quote(rack, safe='')}.json", version=1)
+    with locked(state_dir):
+        turn: float = max(now, document.read().get("last_reboot", 0) + interval)
+        document.write({"last_reboot": turn})
+    return turn
 
 
-def _as_json(records: dict[str, HostRecord]) -> dict[str, dict[str, object]]:
-    return {name: {key: value for key, value in asdict(record).items() if value} for name, record in records.items()}
-
-
-def _document(state_dir: Path) -> StoredDocument:
-    return StoredDocument(state_dir / "hosts.json", version=1)
+def _document(state_dir: Path, name: str) -> StoredDocument:
+    return StoredDocument(state_dir / "hosts" / f"{quote(name, safe='')}.json", version=1)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
 from .plan import NOT_IN_MAAS, Decision, Need, Observation, decide
-from .records import INSTALLED, INSTALLING, HostRecord
+from .records import INSTALLING, HostRecord
+
+_BELIEVE_EMPTY_SECONDS = 24 * 3600
 
 
 @dataclass
@@ -20,52 +22,71 @@ class FleetPlan:
         return [name for name, decision in self.decisions.items() if decision.need in needs]
 
 
-def plan_fleet(
-    nodes: list[Mapping[str, Any]],
-    bmcs: Mapping[str, Any],
-    maas: Mapping[str, Any],
-    records: Mapping[str, HostRecord],
-    now: float,
-) -> FleetPlan:
-    """`nodes`, `bmcs` and `maas` are the results of `node_info`, `bmc_info` and `maas_machine_info`."""
-    plan = FleetPlan()
-    servers, machines = bmcs.get("hosts", {}), maas.get("hosts", {})
-    unasked = {**maas.get("failed_hosts", {}), **bmcs.get("failed_hosts", {})}
-    for node in nodes:
-        name = node["host"]
-        if name in unasked:
-            plan.failures[name] = unasked[name]
-            continue
-        record = records.get(name, HostRecord())
-        seen = Observation(
+@dataclass(frozen=True)
+class Survey:
+    nodes: Mapping[str, Mapping[str, Any]]
+    """By host, the result of `node_info`."""
+    bmcs: Mapping[str, Any]
+    """The result of `bmc_info`."""
+    maas: Mapping[str, Any]
+    """The result of `maas_machine_info`."""
+    maas_hosts: Collection[str]
+    confirmed_empty: Collection[str]
+    records: Mapping[str, HostRecord]
+    now: float
+
+    def plan(self) -> FleetPlan:
+        plan = FleetPlan()
+        unasked = {**self.maas.get("failed_hosts", {}), **self.bmcs.get("failed_hosts", {})}
+        adopted = any(record.adopted for record in self.records.values()) or any(map(self._is_adopted_now, self.nodes))
+        for name in self.nodes:
+            if name in unasked:
+                plan.failures[name] = unasked[name]
+                continue
+            try:
+                plan.decisions[name] = decide(self._observe(name, adopted))
+            except FleetError as error:
+                plan.failures[name] = str(error)
+        return plan
+
+    def update_record(self, name: str, record: HostRecord, decision: Decision | None, boot_timeout: float) -> None:
+        """Write down what was seen, even of a host that has failed, and what is about to happen before it does."""
+        need = decision.need if decision else None
+        record.adopted = record.adopted or self._is_adopted_now(name)
+        if self._has_os(name):
+            record.empty_until = 0
+            if record.os != INSTALLING and need is not Need.WAIT:
+                record.has_arrived()
+        if need is Need.INSTALL and self.now >= record.empty_until:
+            record.os, record.empty_until = INSTALLING, self.now + _BELIEVE_EMPTY_SECONDS
+        elif need is Need.POWER_ON:
+            record.booting_until = self.now + boot_timeout
+
+    def _observe(self, name: str, cluster_is_adopted: bool) -> Observation:
+        node, record = self.nodes[name], self.records.get(name, HostRecord())
+        return Observation(
             login=node["login"],
             login_reason=node.get("reason", ""),
             hold_reason=node.get("hold_reason"),
-            power=servers.get(name, {}).get("power_state"),
-            maas_status=_maas_status(machines.get(name)),
+            power=self.bmcs.get("hosts", {}).get(name, {}).get("power_state"),
+            maas_status=self._maas_status(name),
             recorded_os=record.os,
-            booting=now < record.booting_until,
+            booting=self.now < record.booting_until,
+            recently_empty=self.now < record.empty_until,
+            confirmed_empty=name in self.confirmed_empty,
+            cluster_is_adopted=cluster_is_adopted,
         )
-        try:
-            plan.decisions[name] = decide(seen)
-        except FleetError as error:
-            plan.failures[name] = str(error)
-    return plan
 
+    def _maas_status(self, name: str) -> str | None:
+        machine = self.maas.get("hosts", {}).get(name)
+        if machine is None:
+            return None
+        return str(machine["status"]) if machine["exists"] else NOT_IN_MAAS
 
-def record_intentions(plan: FleetPlan, records: dict[str, HostRecord], boot_deadline: float) -> None:
-    """Write down what is about to happen, before it does."""
-    for name, decision in plan.decisions.items():
-        record = records.setdefault(name, HostRecord())
-        if decision.need is Need.INSTALL:
-            record.os = INSTALLING
-        elif decision.need is Need.POWER_ON:
-            record.booting_until = boot_deadline
-        elif decision.need is Need.NOTHING:
-            record.os, record.booting_until = INSTALLED, 0
+    def _has_os(self, name: str) -> bool:
+        return self.nodes[name]["login"] == "ok" or self._maas_status(name) == "deployed"
 
-
-def _maas_status(machine: Mapping[str, Any] | None) -> str | None:
-    if machine is None:
-        return None
-    return str(machine["status"]) if machine["exists"] else NOT_IN_MAAS
+    def _is_adopted_now(self, name: str) -> bool:
+        # On a first run, the usual sign of a running host is a host key that is not known.
+        has_os = self._has_os(name) or self.nodes[name]["login"] == "refused"
+        return has_os and name in self.maas_hosts and self.records.get(name, HostRecord()).os is None

@@ -28,8 +28,10 @@ class HostVariables:
 
     def get(self, key: str, default: Any = None) -> Any:
         """Return the templated value as plain data. Null and the empty string count as not set."""
+        if key not in self._raw:
+            return default
         try:
-            value = plain_data(self._templar.template(self._raw.get(key)))
+            value = plain_data(self._templar.template(self._raw[key]))
         except AnsibleError as error:
             # Ansible's message may quote the value.
             if key.endswith(("password", "_key")):

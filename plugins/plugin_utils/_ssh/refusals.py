@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 _SILENCE = re.compile(
     r"(Connection|Operation) timed out(?! during banner)|No route to host|Network is unreachable|Host is down"
-    r"|Could not resolve hostname"
+    r"|Could not resolve hostname|Name or service not known"
 )
+# This is what ssh calls the far end when it goes through a jump host.
+_BEHIND_JUMP_HOST = "UNKNOWN port 65535"
 _NOISE = re.compile(r"^(debug\d|OpenSSH_|Warning: Permanently added)")
 
 
@@ -34,7 +36,23 @@ def read_refusal(message: str) -> Refusal:
         )
     text = message.removeprefix("Task failed: ").split("connect to the host via ssh: ")[-1]
     lines = [line.strip() for line in text.splitlines() if line.strip() and not _NOISE.match(line)]
-    said = " ".join(lines[-2:]).removeprefix("ssh: ").rstrip(".")
+    if any(_BEHIND_JUMP_HOST in line for line in lines):
+        return _read_behind_jump_host(lines)
+    return _read_direct(" ".join(lines[-2:]))
+
+
+def _read_direct(text: str) -> Refusal:
+    said = text.removeprefix("ssh: ").rstrip(".")
     if _SILENCE.search(said):
         return Refusal(silent=True, reason=f"It does not answer SSH ({said}).")
     return Refusal(silent=False, reason=f"SSH did not get in ({said}). Check ansible_user, the key and sshd.")
+
+
+def _read_behind_jump_host(lines: list[str]) -> Refusal:
+    for line in lines:
+        if "open failed: connect failed: " in line:
+            return _read_direct(line.split("connect failed: ")[-1])
+    # Our own timeout ran out while the jump host was still trying.
+    if any("timed out during banner exchange" in line for line in lines):
+        return Refusal(silent=True, reason="It does not answer SSH through the jump host.")
+    return Refusal(silent=False, reason=f"SSH did not get past the jump host ({lines[0].removeprefix('ssh: ')}).")

@@ -4,7 +4,6 @@ gpu_driver_version: "580.95.05"
 gpu_driver_source: nvidia
 gpu_driver_open_modules: true
 gpu_driver_fabric_manager: auto
-gpu_driver_secure_boot_key_enrolled: false
 
 gpu_driver_repository_url: https://developer.download.nvidia.com/compute/cuda/repos
 gpu_driver_repository_key: ""

@@ -11,7 +11,9 @@ argument_specs:
         type: bool
         default: true
       gpu_driver_version:
-        description: The full version, in quotes. Set it, so that a newer collection does not choose another.
+        description:
+          - The full version, in quotes. Set it, so that a newer collection does not choose another.
+          - NVIDIA's repository for Debian 13 begins at branch 590.
         type: str
         default: "580.95.05"
       gpu_driver_source:
@@ -27,10 +29,6 @@ argument_specs:
         description: V(true), V(false), or V(auto) for the hosts that have NVSwitches on the PCI bus.
         type: raw
         default: auto
-      gpu_driver_secure_boot_key_enrolled:
-        description: Go on although Secure Boot is on, because DKMS's key is enrolled.
-        type: bool
-        default: false
       gpu_driver_repository_url:
         description: The base of NVIDIA's CUDA repositories, or of a mirror.
         type: str

@@ -11,22 +11,23 @@
     boot_services: [gpufleet-gpu-settings]
     disruptive: true
 
-# This component has no packages or files on purpose, so nothing ever restarts it: after a restart without a GPU
-# reset, NCCL's NVLS fails until the next boot. Even starting it counts as disruptive.
+# After a restart without a GPU reset, NCCL's NVLS fails until the next boot.
 - name: Run Fabric Manager
   gpufleet.cluster.host_component:
     name: Fabric Manager
     services: [nvidia-fabricmanager]
+    reboot_to_restart: true
     disruptive: true
+  register: _gpu_driver_fabric_manager
   when: _gpu_driver_install.fabric_manager
 
-# Docker looks for the toolkit only when it starts.
+# Docker looks for the toolkit only when it starts. With the wildcard, a host that has no Docker yet is no error.
 - name: Give containers the GPUs
   gpufleet.cluster.host_component:
     name: container toolkit
     packages: "{{ _gpu_driver_toolkit_packages }}"
     commands:
-      - systemctl try-restart docker
+      - systemctl try-restart docker.service*
     disruptive: true
   when: docker_enabled | default(true) | bool
 
@@ -47,9 +48,9 @@
     require_driver: false
   register: _gpu_driver_settings
 
-- name: Reboot for ECC
+- name: Reboot for ECC or Fabric Manager
   ansible.builtin.include_role:
     name: gpufleet.cluster.reboot
     apply:
       tags: gpu_driver
-  when: _gpu_driver_settings.reboot_required
+  when: _gpu_driver_settings.reboot_required or _gpu_driver_fabric_manager.reboot_required | default(false)

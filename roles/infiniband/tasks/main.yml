@@ -12,6 +12,7 @@
         repositories: "{{ _infiniband_stacks[infiniband_stack].repositories }}"
         packages: "{{ _infiniband_stacks[infiniband_stack].packages }}"
         replaces: "{{ _infiniband_stacks[infiniband_stack].replaces }}"
+        refuse_secure_boot: "{{ infiniband_stack == 'doca' and not node_secure_boot_key_enrolled | default(false) | bool }}"
         files:
           - path: /etc/udev/rules.d/60-rdma-persistent-naming.rules
             content: "{{ lookup('ansible.builtin.file', 'rdma-naming.rules', rstrip=false) }}"

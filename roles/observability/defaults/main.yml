@@ -1,5 +1,6 @@
 ---
 observability_enabled: true
+observability_node_exporter: true
 observability_dcgm_exporter: "{{ 'gpu_nodes' in group_names and gpu_driver_enabled | default(true) | bool }}"
 observability_scrape_interval: 30s
 observability_retention: 30d

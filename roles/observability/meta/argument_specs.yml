@@ -10,6 +10,10 @@ argument_specs:
         description: Whether C(site.yml) runs this role on the host, and Prometheus scrapes it.
         type: bool
         default: true
+      observability_node_exporter:
+        description: Whether to install the node exporter. Say no if the host has its own on port 9100, which is then scraped.
+        type: bool
+        default: true
       observability_dcgm_exporter:
         description: Whether the host runs the DCGM exporter. By default, where the C(gpu_driver) role runs.
         type: bool

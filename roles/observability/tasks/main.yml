@@ -9,6 +9,7 @@
         name: node exporter
         packages: [prometheus-node-exporter]
         services: [prometheus-node-exporter]
+      when: observability_node_exporter | bool
 
     # A package rather than a container, so that it does not depend on Docker and does not count as a GPU container.
     - name: Export the GPUs' metrics

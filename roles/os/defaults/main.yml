@@ -9,6 +9,7 @@ os_boot_timeout: 1800
 
 os_users: []
 os_ntp_servers: []
+os_gpu_monitors: []
 os_memlock_limit: unlimited
 os_open_files_limit: 1048576
 os_sysctls: {}

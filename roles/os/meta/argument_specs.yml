@@ -15,7 +15,12 @@ argument_specs:
         elements: dict
         default: []
       os_ntp_servers:
-        description: Time servers to prefer to the distribution's.
+        description: Time servers for chrony. Without any, a time daemon that the host has already is left alone.
+        type: list
+        elements: str
+        default: []
+      os_gpu_monitors:
+        description: Names of the site's own daemons that keep a GPU open, such as V(gpud), and do not make a node busy.
         type: list
         elements: str
         default: []
@@ -65,7 +70,7 @@ argument_specs:
         type: dict
         required: true
       os_distro_series:
-        description: The release to deploy. MAAS must have imported it.
+        description: The release to deploy. MAAS must have imported it. Set it in the inventory, where the fleet task reads it.
         type: str
         default: jammy
       os_hwe_kernel:
@@ -77,7 +82,7 @@ argument_specs:
         type: str
         default: ""
       os_deploy_timeout:
-        description: Seconds that commissioning or deploying a server may take.
+        description: Seconds that commissioning and deploying a server may take together.
         type: int
         default: 7200
       os_boot_timeout:

@@ -23,7 +23,6 @@
         validate_certs: "{{ maas_validate_certs | default(omit) }}"
         hosts: "{{ os_plan.install_hosts | intersect(ansible_play_hosts) }}"
         state: deployed
-        distro_series: "{{ os_distro_series }}"
         hwe_kernel: "{{ os_hwe_kernel or omit }}"
         user_data: "{{ os_user_data or omit }}"
         bmc_system_ids: "{{ os_plan.bmc_system_ids }}"

@@ -4,6 +4,14 @@
     gpufleet.cluster.host_component:
       allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
   block:
+    - name: Tell the busy probe which GPU processes are not jobs
+      gpufleet.cluster.host_component:
+        name: GPU monitors
+        files:
+          - path: /etc/gpufleet/gpu-monitors
+            content: "{{ lookup('ansible.builtin.template', 'gpu-monitors.j2') }}"
+      when: _os_is_gpu_node
+
     # They replace NVIDIA's libraries under the loaded driver, and then no new job can start.
     - name: Turn off unattended upgrades
       gpufleet.cluster.host_component:
@@ -17,14 +25,19 @@
       ansible.builtin.include_tasks: users.yml
       when: os_users | length > 0
 
+    # Without servers of its own, chrony must not replace a daemon that MAAS or the site has pointed at theirs.
     - name: Keep time with chrony
       gpufleet.cluster.host_component:
         name: time
         packages: [chrony]
-        replaces: [systemd-timesyncd]
+        unless_installed: "{{ [] if os_ntp_servers else _os_other_time_daemons }}"
+        replaces: "{{ _os_other_time_daemons }}"
         files:
           - path: /etc/chrony/sources.d/gpufleet.sources
             content: "{{ lookup('ansible.builtin.template', 'chrony.sources.j2') }}"
+          # The file that cloud-init writes lacks this.
+          - path: /etc/chrony/chrony.conf
+            line: sourcedir /etc/chrony/sources.d
         services: [chrony]
 
     - name: Raise the limits on locked memory and open files

@@ -1,6 +1,8 @@
 ---
 _os_is_gpu_node: "{{ 'gpu_nodes' in group_names }}"
 
+_os_other_time_daemons: [systemd-timesyncd, ntp, ntpsec, openntpd]
+
 _os_base_sysctls:
   # It moves pages under running jobs, which pin their memory themselves.
   kernel.numa_balancing: 0

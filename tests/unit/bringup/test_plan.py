@@ -12,25 +12,27 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.plan imp
     decide,
 )
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.records import (
-    HostRecord,
     claim_reboot_turn,
-    editing_records,
+    editing_record,
     read_records,
 )
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.survey import plan_fleet, record_intentions
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.survey import Survey
 
 INSTALL = Decision(Need.INSTALL, new_host_key=True, cold=True)
 
 
 def every_situation():
-    for login, power, status, recorded, booting in itertools.product(
+    for login, power, status, recorded, booting, confirmed in itertools.product(
         ["ok", "installer", "refused", "silent"],
         ["on", "off", None],
         [None, NOT_IN_MAAS, *(status.key for status in Status)],
         [None, "installing", "installed"],
         [False, True],
+        [False, True],
     ):
-        seen = Observation(login, power=power, maas_status=status, recorded_os=recorded, booting=booting)
+        seen = Observation(
+            login, power=power, maas_status=status, recorded_os=recorded, booting=booting, confirmed_empty=confirmed
+        )
         try:
             yield seen, decide(seen)
         except FleetError:
@@ -42,6 +44,16 @@ def test_a_deployed_or_running_host_is_never_installed():
 
     assert installed_over
     assert [seen for seen in installed_over if seen.login == "ok" or seen.maas_status in ("deployed", None)] == []
+
+
+def test_a_host_that_once_had_an_os_is_installed_only_on_the_operators_word():
+    again = [
+        seen
+        for seen, decision in every_situation()
+        if decision.need is Need.INSTALL and seen.recorded_os == "installed"
+    ]
+
+    assert {seen.confirmed_empty for seen in again} == {True}
 
 
 def test_the_bmc_never_restarts_a_host_whose_os_answers():
@@ -61,8 +73,12 @@ def test_a_host_key_is_only_replaced_after_an_installation():
     ("seen", "decision"),
     [
         (Observation("silent", power="off", maas_status=NOT_IN_MAAS), INSTALL),
-        (Observation("silent", power="off", maas_status="ready", recorded_os="installed"), INSTALL),
-        (Observation("silent", power="on", maas_status=NOT_IN_MAAS, recorded_os="installing"), INSTALL),
+        (Observation("silent", power="off", maas_status="ready", cluster_is_adopted=True), INSTALL),
+        (
+            Observation("silent", power="on", maas_status="ready", recorded_os="installed", confirmed_empty=True),
+            INSTALL,
+        ),
+        (Observation("silent", power="on", maas_status=NOT_IN_MAAS, recently_empty=True), INSTALL),
         (
             Observation("refused", power="on", maas_status="deploying", recorded_os="installing"),
             Decision(Need.INSTALL, new_host_key=True, bios_hold="MAAS is deploying"),
@@ -84,10 +100,11 @@ def test_each_situation_gets_its_step(seen, decision):
 @pytest.mark.parametrize(
     ("seen", "advice"),
     [
-        (Observation("silent", power="on", maas_status=NOT_IN_MAAS), "power it off"),
-        (Observation("silent", power="on", maas_status="new"), "power it off"),
+        (Observation("silent", power="on", maas_status=NOT_IN_MAAS), "not known to be powered off"),
+        (Observation("silent", power="on", maas_status="new"), "not known to be powered off"),
         (Observation("silent", power="off", maas_status=NOT_IN_MAAS, recorded_os="installed"), "had an OS"),
         (Observation("refused", power="on", maas_status="ready", recorded_os="installing"), "Something answers"),
+        (Observation("silent", power="on", maas_status="failed_deployment"), "os_confirmed_empty"),
         (Observation("silent", power="off", maas_status="broken"), "MAAS has it as broken"),
         (Observation("silent", maas_status=NOT_IN_MAAS), "no bmc_address"),
         (Observation("silent", power="on", maas_status="deployed"), "look at its console"),
@@ -98,30 +115,61 @@ def test_doubt_fails_the_host_with_the_next_step(seen, advice):
         decide(seen)
 
 
-def test_a_host_whose_bmc_or_maas_did_not_answer_gets_no_decision():
-    nodes = [{"host": name, "login": "silent"} for name in ("a", "b")]
+def survey(state_dir, now=0, dead_bmcs=(), **hosts):
+    """One run's plan, with its records written. Each host is a login and a power state, and MAAS knows none."""
+    seen = Survey(
+        nodes={name: {"login": login} for name, (login, _) in hosts.items()},
+        bmcs={
+            "hosts": {name: {"power_state": power} for name, (_, power) in hosts.items() if name not in dead_bmcs},
+            "failed_hosts": dict.fromkeys(dead_bmcs, "dead BMC"),
+        },
+        maas={"hosts": {name: {"exists": False} for name, (login, _) in hosts.items() if login != "ok"}},
+        maas_hosts=hosts.keys() - {"head"},
+        confirmed_empty=(),
+        records=read_records(state_dir),
+        now=now,
+    )
+    plan = seen.plan()
+    for name in hosts:
+        with editing_record(state_dir, name) as record:
+            seen.update_record(name, record, plan.decisions.get(name), boot_timeout=1800)
+    return plan
 
-    plan = plan_fleet(nodes, {"failed_hosts": {"a": "dead BMC"}}, {"failed_hosts": {"b": "no MAAS"}}, {}, now=0)
 
-    assert (plan.decisions, plan.failures) == ({}, {"a": "dead BMC", "b": "no MAAS"})
+def test_a_login_is_remembered_even_of_a_host_whose_bmc_is_dead(tmp_path):
+    assert survey(tmp_path, a=("ok", "on"), dead_bmcs=["a"]).failures == {"a": "dead BMC"}
 
-
-def test_a_server_found_empty_is_still_installed_after_a_killed_run_powered_it_on(tmp_path):
-    def plan(power):
-        bmcs, maas = {"hosts": {"a": {"power_state": power}}}, {"hosts": {"a": {"exists": False}}}
-        return plan_fleet([{"host": "a", "login": "silent"}], bmcs, maas, read_records(tmp_path), now=0)
-
-    assert "a" in plan("on").failures
-    with editing_records(tmp_path) as records:
-        record_intentions(plan("off"), records, boot_deadline=0)
-
-    assert plan("on").decisions == {"a": INSTALL}
+    assert "had an OS" in survey(tmp_path, a=("silent", "off")).failures["a"]
 
 
-def test_hosts_of_one_rack_reboot_an_interval_apart():
-    records = {"idle": HostRecord(os="installed")}
-    racks = {"a": "r1", "b": "r2", "c": "r1", "d": "r1", "e": None}
+def test_a_server_that_a_killed_run_powered_on_counts_as_empty_for_a_day(tmp_path):
+    assert "a" in survey(tmp_path, a=("silent", "on")).failures
+    survey(tmp_path, a=("silent", "off"))
 
-    turns = {name: claim_reboot_turn(records, name, rack, interval=10, now=1000) for name, rack in racks.items()}
+    assert survey(tmp_path, now=23 * 3600, a=("silent", "on")).decisions == {"a": INSTALL}
+    assert "a" in survey(tmp_path, now=25 * 3600, a=("silent", "on")).failures
 
-    assert turns == {"a": 1000, "b": 1000, "c": 1010, "d": 1020, "e": 1000}
+
+@pytest.mark.parametrize("login", ["ok", "refused"])
+def test_in_a_cluster_that_is_older_than_our_records_a_powered_off_server_is_not_taken_for_empty(tmp_path, login):
+    first = survey(tmp_path, training=(login, "on"), in_repair=("silent", "off"))
+    with_limit = survey(tmp_path, in_repair=("silent", "off"))
+
+    assert "os_confirmed_empty" in first.failures["in_repair"]
+    assert with_limit.decisions == {}
+
+
+def test_hosts_that_we_installed_or_that_maas_does_not_manage_cast_no_doubt_on_a_new_one(tmp_path):
+    survey(tmp_path, head=("ok", "on"), first=("silent", "off"))
+    with editing_record(tmp_path, "first") as record:
+        record.has_arrived()
+
+    assert (
+        survey(tmp_path, head=("ok", "on"), first=("ok", "on"), later=("silent", "off")).decisions["later"] == INSTALL
+    )
+
+
+def test_hosts_of_one_rack_reboot_an_interval_apart(tmp_path):
+    turns = [claim_reboot_turn(tmp_path, rack, interval=10, now=1000) for rack in ("a/1", "a/2", "a/1", "a/1")]
+
+    assert turns == [1000, 1000, 1010, 1020]

@@ -5,6 +5,7 @@ import pytest
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ssh.known_hosts import known_hosts_path, replace_keys
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ssh.refusals import read_refusal
 
+CLOSED = "Connection closed by UNKNOWN port 65535"
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
 
 
@@ -19,6 +20,14 @@ KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh
         ("ubuntu@192.0.2.1: Permission denied (publickey).", False, "ansible_user"),
         ("No ED25519 host key is known.\nHost key verification failed.", False, "accept-new"),
         ("@ WARNING: REMOTE HOST IDENTIFICATION HAS CHANGED! @\nHost key verification failed.", False, "ssh-keygen -R"),
+        (f"channel 0: open failed: connect failed: No route to host\nstdio forwarding failed\n{CLOSED}", True, "route"),
+        (
+            f"channel 0: open failed: connect failed: Connection refused\nstdio forwarding failed\n{CLOSED}",
+            False,
+            "refused",
+        ),
+        ("Connection timed out during banner exchange\nConnection to UNKNOWN port 65535 timed out", True, "jump host"),
+        (f"ssh: connect to host jump port 22: No route to host\n{CLOSED}", False, "past the jump host"),
         ("something that no one has seen before", False, "no one has seen"),
     ],
 )

@@ -9,11 +9,12 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.c
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.converge import plan_component
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.component.repositories import Repository
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.reboot_reasons import reboot_reasons
-from tests.support.fake_debian import KilledError
+from tests.support.fake_debian import KilledError, make
 
 CONFIG = "/etc/chrony/site.conf"
 UNIT = ConfigFile("/etc/systemd/system/chrony.service.d/site.conf", content="[Service]\n")
 TIME = Component("time", packages=["chrony"], files=[ConfigFile(CONFIG, content="server a\n")], services=["chrony"])
+KEY_URL = "https://a.invalid/key"
 ARMOURED_KEY = b"-----BEGIN PGP PUBLIC KEY BLOCK-----\n"
 
 
@@ -25,7 +26,7 @@ def _offer_chrony(debian):
 def converge(system, component):
     change = plan_component(system, component)
     if change:
-        change.apply()
+        make(change)
     return change
 
 
@@ -161,9 +162,9 @@ def test_a_reboot_is_required_only_if_the_path_exists(system, adapter, reasons):
 
 
 @pytest.mark.parametrize(("key", "ending"), [(ARMOURED_KEY, "asc"), (b"\x99\x02\x0d", "gpg")])
-def test_a_repository_names_its_key_by_the_keys_form(system, tmp_path, key, ending):
-    (tmp_path / "key").write_bytes(key)
-    component = Component("r", repositories=[Repository("cuda", "https://a.invalid/cuda", (tmp_path / "key").as_uri())])
+def test_a_repository_names_its_key_by_the_keys_form(system, debian, key, ending):
+    debian.downloads[KEY_URL] = key
+    component = Component("r", repositories=[Repository("cuda", "https://a.invalid/cuda", KEY_URL)])
 
     converge(system, component)
 
@@ -172,9 +173,9 @@ def test_a_repository_names_its_key_by_the_keys_form(system, tmp_path, key, endi
     assert plan_component(system, component) is None
 
 
-def test_a_proxys_error_page_is_not_taken_for_a_key(system, tmp_path):
-    (tmp_path / "key").write_text("<html>Please log in</html>")
-    repository = Repository("cuda", "https://a.invalid/cuda", (tmp_path / "key").as_uri())
+def test_a_proxys_error_page_is_not_taken_for_a_key(system, debian):
+    debian.downloads[KEY_URL] = b"<html>Please log in</html>"
+    repository = Repository("cuda", "https://a.invalid/cuda", KEY_URL)
 
     with pytest.raises(FleetError, match="is not a signing key"):
         converge(system, Component("r", repositories=[repository]))
@@ -193,3 +194,55 @@ def test_a_repository_that_the_host_has_already_is_not_added_again(system, name,
     repository = Repository("cuda", "https://a.invalid/deb/amd64", "https://a.invalid/key")
 
     assert plan_component(system, Component("r", repositories=[repository])) is None
+
+
+def test_our_entry_goes_when_somebody_adds_the_same_repository(system, debian):
+    debian.downloads[KEY_URL] = ARMOURED_KEY
+    component = Component("r", repositories=[Repository("cuda", "https://a.invalid/cuda", KEY_URL)])
+    converge(system, component)
+    system.write("/etc/apt/sources.list.d/cuda.list", "deb [signed-by=/theirs.gpg] https://a.invalid/cuda /")
+
+    converge(system, component)
+
+    assert [path.name for path in system.path("/etc/apt/sources.list.d").iterdir()] == ["cuda.list"]
+
+
+def test_a_service_that_must_not_start_twice_in_a_boot_gets_a_reboot(system, debian):
+    component = Component("Fabric Manager", services=["nvidia-fabricmanager"], reboot_to_restart=True)
+    converge(system, component)
+    assert (debian.writes[-1], reboot_reasons(system)) == ("restart nvidia-fabricmanager", [])
+    debian.has_run, debian.running, debian.writes = debian.running, set(), []
+
+    converge(system, component)
+
+    assert (debian.writes, reboot_reasons(system)) == ([], ["Fabric Manager"])
+    assert plan_component(system, component) is None
+
+
+def test_finishing_somebodys_interrupted_install_is_disruptive(system):
+    system.write("/var/lib/dpkg/updates/0001")
+
+    assert plan_component(system, TIME).disruptive
+
+
+def test_a_host_with_an_equivalent_package_is_left_alone(system, debian):
+    debian.installed["systemd-timesyncd"] = "249"
+
+    assert plan_component(system, replace(TIME, unless_installed=["ntp", "systemd-timesyncd"])) is None
+
+
+def test_a_line_is_added_to_the_packages_own_file_once(system, debian):
+    debian.on_install = lambda: system.read(CONFIG) or system.write(CONFIG, "pool a")
+    component = replace(TIME, files=[ConfigFile(CONFIG, line="sourcedir /b")])
+
+    converge(system, component)
+
+    assert system.path(CONFIG).read_text() == "pool a\nsourcedir /b\n"
+    assert plan_component(system, component) is None
+
+
+def test_packages_that_build_modules_are_refused_under_secure_boot(system):
+    system.write("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", "\x06\0\0\0\x01")
+
+    with pytest.raises(FleetError, match="Secure Boot is on"):
+        plan_component(system, replace(TIME, refuse_secure_boot=True))

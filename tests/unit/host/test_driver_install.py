@@ -1,13 +1,15 @@
 import contextlib
+from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.gpufleet.cluster.plugins.module_utils._ansible.changes import carry_out
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.driver.catalog import Driver
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.driver.install import DriverInstall
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.driver.state import PIN_PATH
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.reboot_reasons import reboot_reasons
-from tests.support.fake_debian import FakeDebian, KilledError
+from tests.support.fake_debian import FakeDebian, KilledError, make
 
 OLD, NEW, WITHOUT_FABRIC_MANAGER = "570.172.08", "580.95.05", "580.82.07"
 KERNEL = "5.15.0-119-generic"
@@ -50,7 +52,7 @@ def plan(system, version, **options):
 def converge(system, version, **options):
     change = plan(system, version, **options)
     if change:
-        change.apply()
+        make(change)
 
 
 def test_a_first_driver_is_installed_held_and_loaded_without_a_reboot(system, ubuntu):
@@ -78,7 +80,7 @@ def test_another_version_is_disruptive_and_replaces_the_old_branch(system, ubunt
     converge(system, OLD)
 
     change = plan(system, NEW)
-    change.apply()
+    make(change)
 
     assert (change.summary, change.disruptive) == (f"driver {OLD} to {NEW}", True)
     assert [name for name in ubuntu.installed if "570" in name] == []
@@ -170,3 +172,26 @@ def test_a_killed_install_finishes_when_started_again(system, ubuntu, start, wri
     assert plan(system, NEW) is None
     assert {"nvidia-driver-580-open", "nvidia-fabricmanager"} <= ubuntu.held
     assert reboot_reasons(system) == ([f"driver {NEW}"] if start else [])
+
+
+def test_replacing_fabric_manager_alone_costs_a_reboot(system, ubuntu):
+    converge(system, NEW)
+    ubuntu.installed["nvidia-fabricmanager-580"] = ubuntu.installed.pop("nvidia-fabricmanager")
+    ubuntu.held.remove("nvidia-fabricmanager")
+
+    converge(system, NEW)
+
+    assert reboot_reasons(system) == [f"driver {NEW}"]
+
+
+def test_a_job_that_starts_during_the_download_keeps_its_driver(system, ubuntu):
+    converge(system, OLD)
+    ubuntu.writes.clear()
+    ubuntu.on_download = lambda: system.add_process(4100, "python3", opens="/dev/nvidia0")
+    module = SimpleNamespace(params={"allow_disruption": True}, check_mode=False)
+
+    result = carry_out(module, system, plan(system, NEW))
+
+    assert result["pending"] == [f"driver {OLD} to {NEW} (busy: 1 GPU process, python3)"]
+    assert ubuntu.writes == []
+    assert plan(system, OLD) is None

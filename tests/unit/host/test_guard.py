@@ -33,6 +33,14 @@ def test_nvidias_daemons_and_other_files_are_no_job(system):
     assert why_busy(system) is None
 
 
+def test_the_sites_own_monitors_are_no_job(system):
+    system.add_process(7, "nvidia-device-p", opens="/dev/nvidia0")
+    assert why_busy(system)
+
+    system.write("/etc/gpufleet/gpu-monitors", "# Managed.\ngpud\nnvidia-device-plugin\n")
+    assert why_busy(system) is None
+
+
 def test_a_hung_nvidia_smi_is_not_taken_for_idle(system):
     system.install("nvidia-smi", CommandTimeoutError("nvidia-smi did not answer within 30 s."))
 

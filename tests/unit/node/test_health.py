@@ -58,6 +58,7 @@ def healthy_node(system):
     system.write("/proc/self/mounts", MOUNTS)
     set_usage(system, {"/boot/efi": "1000 990 990 0 0"})
     system.install("docker", "27.5.1\n")
+    system.install("systemctl", "active\n")
 
 
 def check(system, profile=PROFILE, skip=(), **expected):
@@ -96,6 +97,18 @@ FAULTS = {
     ),
     "no nvidia-smi": (lambda system: system.programs.pop("nvidia-smi"), "unknown none .*nvidia-smi is not installed"),
     "cut report": (lambda system: edit_report(system, "</nvidia_smi_log>", ""), "unknown none .*cut off"),
+    "Fabric Manager stopped": (
+        lambda system: system.install("systemctl", (3, "failed")),
+        "faulty reboot Fabric Manager: expected nvidia-fabricmanager to run",
+    ),
+    "GPU not on the fabric": (
+        lambda system: edit_report(system, "Completed", "In Progress"),
+        "faulty reboot Fabric Manager: .* 1 say In Progress",
+    ),
+    "GPU refused by the fabric": (
+        lambda system: edit_report(system, "<status>Success", "<status>Insufficient Resources"),
+        "faulty reboot Fabric Manager: .* 1 say Insufficient Resources",
+    ),
     "no adapter": (
         lambda system: shutil.rmtree(system.path("/sys/class/infiniband/mlx5_3")),
         "faulty power_cycle Fabric ports: mlx5_3 is missing",
@@ -213,12 +226,12 @@ def test_disk_thresholds_can_be_moved(system):
 
 def test_each_tool_runs_once_and_only_local_writable_filesystems_are_touched(system):
     check(system)
-    assert sorted(call[0] for call in system.calls if call[0] != "stat") == ["docker", "nvidia-smi"]
+    assert sorted(call[0] for call in system.calls if call[0] != "stat") == ["docker", "nvidia-smi", "systemctl"]
     assert sorted(call[-1] for call in system.calls if call[0] == "stat") == ["/", "/boot/efi", "/my scratch"]
 
 
 def test_tools_run_side_by_side(system):
-    everyone = threading.Barrier(5, timeout=30)
+    everyone = threading.Barrier(6, timeout=30)
 
     def after_meeting(behaviour):
         def answer(arguments):

@@ -19,11 +19,14 @@ class Component:
     packages: list[str] = field(default_factory=list)
     replaces: list[str] = field(default_factory=list)
     unless_program: str | None = None
+    unless_installed: list[str] = field(default_factory=list)
     requires: list[str] = field(default_factory=list)
+    refuse_secure_boot: bool = False
     files: list[ConfigFile] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
     services: list[str] = field(default_factory=list)
     boot_services: list[str] = field(default_factory=list)
+    reboot_to_restart: bool = False
     reboot_if_exists: str | None = None
     disruptive: bool = False
 

@@ -22,6 +22,7 @@ class ConfigFile:
     content: str | None = None
     secret_content: str | None = None
     json: Mapping[str, Any] | None = None
+    line: str | None = None
     mode: str = "0644"
     group: str | None = None
 
@@ -31,6 +32,8 @@ class ConfigFile:
 
     def difference(self, system: System) -> Diff | None:
         current = self._current(system)
+        if current is None and self.line is not None:
+            return None
         wanted = self._wanted(current)
         if current != wanted:
             if self.secret_content is not None:
@@ -62,6 +65,9 @@ class ConfigFile:
             return None
 
     def _wanted(self, current: str | None) -> str:
+        if self.line is not None:
+            lines = (current or "").splitlines()
+            return current if current and self.line in lines else "\n".join([*lines, self.line, ""])
         if self.json is None:
             return self.secret_content or self.content or ""
         try:

@@ -10,25 +10,39 @@ from ..._core.files import write_atomically
 from .. import apt, systemd
 from ..change import Change
 from ..reboot_reasons import require_reboot
+from ..secure_boot import refuse_secure_boot
 from ..system import System
 from .component import Component
-from .drift import Drift, read_drift, unfinished_marker
+from .drift import Drift, is_unwanted, read_drift, unfinished_marker
 
 _COMMAND_SECONDS = 1800
 
 
 def plan_component(system: System, component: Component) -> Change | None:
+    if is_unwanted(system, component):
+        return None
     drift = read_drift(system, component)
     if not drift.diffs:
         return None
-    reloads = bool(drift.packages or drift.not_enabled) or _rewrites_units(component, drift)
-    endangers_containers = reloads and systemd.reload_endangers_containers(system)
-    summary = component.name
-    if endangers_containers and not component.disruptive:
-        summary += ", which reloads systemd under GPU containers"
+    if drift.packages and component.refuse_secure_boot:
+        refuse_secure_boot(system)
+    side_effect = None if component.disruptive else _harmful_side_effect(system, component, drift)
     return Change(
-        summary, drift.diffs, partial(_apply, system, component, drift), component.disruptive or endangers_containers
+        summary=f"{component.name}, which {side_effect}" if side_effect else component.name,
+        diffs=drift.diffs,
+        prepare=partial(_download, system, component, drift) if drift.packages or drift.repositories else None,
+        apply=partial(_apply, system, component, drift),
+        disruptive=component.disruptive or side_effect is not None,
     )
+
+
+def _harmful_side_effect(system: System, component: Component, drift: Drift) -> str | None:
+    reloads = drift.packages or drift.not_enabled or _rewrites_units(component, drift)
+    if reloads and systemd.reload_endangers_containers(system):
+        return "reloads systemd under GPU containers"
+    if drift.packages and apt.was_interrupted(system):
+        return "must first finish an interrupted install"
+    return None
 
 
 def _rewrites_units(component: Component, drift: Drift) -> bool:
@@ -36,26 +50,26 @@ def _rewrites_units(component: Component, drift: Drift) -> bool:
     return any(file.is_unit and (drift.unfinished or file.path in changed) for file in component.files)
 
 
-def _apply(system: System, component: Component, drift: Drift) -> None:
+def _download(system: System, component: Component, drift: Drift) -> None:
     for repository in component.repositories:
         if repository.difference(system):
             repository.write(system)
-    if drift.packages:
-        _check_packages(system, component, list(drift.packages))
+    if not drift.packages:
+        return
+    apt.finish_interrupted_install(system)
+    complaints = apt.refresh(system)
+    try:
+        apt.download(system, list(drift.packages), may_remove=lambda name: name in component.replaces)
+    except FleetError as error:
+        raise FleetError(f"{error} {complaints}".strip()) from None
+
+
+def _apply(system: System, component: Component, drift: Drift) -> None:
     if drift.reconfigures:
         _reconfigure(system, component, drift)
     _start_services(system, component, drift)
     unfinished_marker(system, component).unlink(missing_ok=True)
     _read_back(system, component)
-
-
-def _check_packages(system: System, component: Component, requests: list[str]) -> None:
-    apt.finish_interrupted_install(system)
-    complaints = apt.refresh(system)
-    try:
-        apt.check_install(system, requests, may_remove=lambda name: name in component.replaces)
-    except FleetError as error:
-        raise FleetError(f"{error} {complaints}".strip()) from None
 
 
 def _reconfigure(system: System, component: Component, drift: Drift) -> None:
@@ -82,8 +96,12 @@ def _reconfigure(system: System, component: Component, drift: Drift) -> None:
 def _start_services(system: System, component: Component, drift: Drift) -> None:
     units = systemd.read_units(system, [*component.services, *component.boot_services])
     systemd.enable(system, [name for name, unit in units.items() if not unit.enabled])
-    for name in units:
-        if drift.reconfigures or name in drift.not_running:
+    for name, unit in units.items():
+        if not drift.reconfigures and name not in drift.not_running:
+            continue
+        if component.reboot_to_restart and unit.has_run:
+            require_reboot(system, component.name)
+        else:
             systemd.restart(system, name)
 
 

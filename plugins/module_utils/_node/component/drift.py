@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .. import apt, systemd
 from ..change import Diff
+from ..reboot_reasons import reboot_reasons
 from ..system import System
 from .component import Component
 
@@ -41,16 +42,20 @@ class Drift:
 
 def read_drift(system: System, component: Component) -> Drift:
     units = systemd.read_units(system, [*component.services, *component.boot_services])
+    stopped = [name for name, unit in units.items() if unit.failed or (name in component.services and not unit.running)]
+    waits_for_reboot = component.reboot_to_restart and component.name in reboot_reasons(system)
     return Drift(
         repositories=[diff for repository in component.repositories if (diff := repository.difference(system))],
         packages=_missing_packages(system, component),
         files=[diff for file in component.files if (diff := file.difference(system))],
         not_enabled=[name for name, unit in units.items() if not unit.enabled],
-        not_running=[
-            name for name, unit in units.items() if unit.failed or (name in component.services and not unit.running)
-        ],
+        not_running=[] if waits_for_reboot else stopped,
         unfinished=unfinished_marker(system, component).exists(),
     )
+
+
+def is_unwanted(system: System, component: Component) -> bool:
+    return bool(component.unless_installed and apt.installed_packages(system).keys() & set(component.unless_installed))
 
 
 def missing_requirements(system: System, component: Component) -> list[str]:

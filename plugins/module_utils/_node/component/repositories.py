@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import urllib.request
 from dataclasses import dataclass
 
 from ..._core.errors import FleetError
 from ..._core.files import write_atomically
+from .. import apt
 from ..change import Diff
 from ..system import System
 
-_DOWNLOAD_SECONDS = 60
-_LARGEST_KEY = 1024 * 1024
 _ARMOUR = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
 _PUBLIC_KEY_PACKET_STARTS = (b"\x98", b"\x99", b"\xc6")
 
@@ -24,15 +22,18 @@ class Repository:
     suite: str = "/"
 
     def difference(self, system: System) -> Diff | None:
-        if self._is_configured_by_another_file(system):
-            return None
         current = system.read(self._list_path) or ""
+        if self._is_configured_by_another_file(system):
+            return Diff(self._list_path, current + "\n", "") if current else None
         if any(current == self._entry(key).strip() and system.path(key).exists() for key in self._key_paths):
             return None
         return Diff(self._list_path, current and current + "\n", f"deb {self.url} {self.suite}\n")
 
     def write(self, system: System) -> None:
-        key = self._download_key()
+        if self._is_configured_by_another_file(system):
+            system.path(self._list_path).unlink(missing_ok=True)
+            return
+        key = self._download_key(system)
         binary_path, armoured_path = self._key_paths
         key_path = armoured_path if _ARMOUR in key else binary_path
         write_atomically(system.path(key_path), key)
@@ -65,15 +66,8 @@ class Repository:
                     return True
         return False
 
-    def _download_key(self) -> bytes:
-        try:
-            with urllib.request.urlopen(self.key_url, timeout=_DOWNLOAD_SECONDS) as reply:
-                key: bytes = reply.read(_LARGEST_KEY)
-        except (OSError, ValueError) as error:
-            raise FleetError(
-                f"The signing key {self.key_url} cannot be fetched: {getattr(error, 'reason', error)}. "
-                "Give the host a way out, or point the repository's variable at a mirror."
-            ) from None
+    def _download_key(self, system: System) -> bytes:
+        key = apt.fetch_file(system, self.key_url)
         if _ARMOUR not in key and not key.startswith(_PUBLIC_KEY_PACKET_STARTS):
             raise FleetError(f"{self.key_url} is not a signing key. Is a proxy answering in its place?")
         return key

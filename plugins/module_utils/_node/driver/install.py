@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,10 +11,11 @@ from ..._core.files import write_atomically
 from .. import apt
 from ..change import Change, Diff
 from ..reboot_reasons import reboot_reasons, require_reboot
+from ..secure_boot import refuse_secure_boot
 from ..system import System
 from . import catalog
 from .catalog import FAMILY, Driver
-from .state import PIN_PATH, DriverState, distribution, kernel_releases, read_driver_state, secure_boot_is_on
+from .state import PIN_PATH, DriverState, distribution, kernel_releases, read_driver_state
 
 _BUILD_SECONDS = 1800
 
@@ -37,7 +39,8 @@ class DriverInstall:
                 summary = f"driver {state.loaded_version} to {version}"
             diffs = [self._package_diff(state, name) for name in missing]
             diffs = diffs or [Diff("kernel module", f"{state.built_version or 'not built'}\n", f"{version}\n")]
-            return Change(summary, diffs, partial(self._install, state), disruptive=True)
+            download, install = partial(self._download, state), partial(self._install, state)
+            return Change(summary, diffs, prepare=download, apply=install, disruptive=True)
 
         diffs = [Diff(name, "free\n", "held\n") for name in state.not_held(version)]
         if state.pin != catalog.apt_pin(self.driver).strip():
@@ -67,29 +70,41 @@ class DriverInstall:
         return Diff(name, f"{current}\n", f"{self.driver.version}\n")
 
     def _refuse_secure_boot(self) -> None:
-        if secure_boot_is_on(self.system) and not self.key_is_enrolled:
-            raise FleetError(
-                "Secure Boot is on, so the kernel would refuse a driver that is built on this host. Turn it off in "
-                "the BIOS, or enrol DKMS's key with mokutil and set gpu_driver_secure_boot_key_enrolled."
-            )
+        if not self.key_is_enrolled:
+            refuse_secure_boot(self.system)
 
-    def _install(self, state: DriverState) -> None:
+    def _download(self, state: DriverState) -> None:
+        """Leave the pin and the holds as they are, so that a refusal changes nothing."""
         system = self.system
         if system.has_program("nvidia-uninstall"):
             raise FleetError("The present driver came from NVIDIA's .run file. Remove it with nvidia-uninstall first.")
         apt.finish_interrupted_install(system)
         requests = self._requests(state, complaints=apt.refresh(system))
-        self._release_old_version(state, requests)
+        with tempfile.NamedTemporaryFile("w", buffering=1) as pin:
+            pin.write(catalog.apt_pin(self.driver))
+            as_if_released = [
+                f"--option=Dir::Etc::Preferences={pin.name}",
+                "--ignore-hold",
+                "--allow-change-held-packages",
+            ]
+            apt.download(system, requests, may_remove=FAMILY.search, options=as_if_released)
 
-        if state.loaded_version and self._replaces_module(state):
+    def _install(self, state: DriverState) -> None:
+        system = self.system
+        requests = self._requests(state)
+        # Replacing Fabric Manager alone restarts it, and after that NVLS fails until the next boot.
+        had_fabric_manager = any(name.startswith("nvidia-fabricmanager") for name in state.packages)
+        if state.loaded_version and (self._replaces_module(state) or had_fabric_manager):
             require_reboot(system, self._reboot_reason)
+        self._write_pin()
+        apt.set_held(system, [name for name in state.driver_packages() if state.packages[name].held], held=False)
         apt.install(system, requests)
         if read_driver_state(system).built_version != self.driver.version:
             system.run(["dkms", "autoinstall"], timeout=_BUILD_SECONDS)
         self._read_back()
         self._pin_and_load()
 
-    def _requests(self, state: DriverState, complaints: str) -> list[str]:
+    def _requests(self, state: DriverState, complaints: str = "") -> list[str]:
         """Find the exact version of every package, before anything is changed."""
         needed = self._wanted_packages()
         followers = state.driver_packages()
@@ -115,21 +130,6 @@ class DriverInstall:
                     f"No repository has {name}, which the driver is built against. Upgrade the kernel first."
                 )
         return [*requests, *(name for name in headers if name not in state.packages)]
-
-    def _release_old_version(self, state: DriverState, requests: list[str]) -> None:
-        """Move the pin and lift the holds. If apt then finds no way to the new version, put them back."""
-        held = [name for name in state.driver_packages() if state.packages[name].held]
-        self._write_pin()
-        apt.set_held(self.system, held, held=False)
-        try:
-            apt.check_install(self.system, requests, may_remove=FAMILY.search)
-        except FleetError:
-            apt.set_held(self.system, held, held=True)
-            if state.pin is None:
-                self.system.path(PIN_PATH).unlink()
-            else:
-                write_atomically(self.system.path(PIN_PATH), f"{state.pin}\n".encode())
-            raise
 
     def _write_pin(self) -> None:
         write_atomically(self.system.path(PIN_PATH), catalog.apt_pin(self.driver).encode())

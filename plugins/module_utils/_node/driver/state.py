@@ -11,7 +11,6 @@ from ..system import System
 from .catalog import FAMILY, KERNEL_METAPACKAGE, VERSION
 
 PIN_PATH = "/etc/apt/preferences.d/gpufleet-nvidia-driver"
-_SECURE_BOOT_VARIABLE = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
 
 @dataclass(frozen=True)
@@ -60,11 +59,6 @@ def kernel_releases(system: System) -> list[str]:
     on_disk = [image.name.removeprefix("vmlinuz-") for image in system.path("/boot").glob("vmlinuz-*")]
     newest = max([running, *on_disk], key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
     return sorted({running, newest})
-
-
-def secure_boot_is_on(system: System) -> bool:
-    variable = system.path(_SECURE_BOOT_VARIABLE)
-    return variable.exists() and variable.read_bytes()[-1:] == b"\x01"
 
 
 def _built_version(system: System) -> str | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from .check import Check
-from .checks import containers, disks, fabric, gpus
+from .checks import containers, disks, fabric, gpus, nvswitch
 
 CHECKS: tuple[Check, ...] = (
     gpus.COUNT,
     gpus.DRIVER,
+    nvswitch.FABRIC_MANAGER,
     fabric.PORTS,
     disks.SPACE,
     containers.DOCKER,

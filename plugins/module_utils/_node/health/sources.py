@@ -11,7 +11,7 @@ from ..adapters import Adapter, read_adapters
 from ..gpu.report import Report
 from ..gpu.smi import read_report
 from ..mounts import read_mounts
-from ..pci import gpu_addresses
+from ..pci import gpu_addresses, nvswitch_addresses
 from ..system import System
 
 _LOCAL_FILESYSTEMS = {"btrfs", "ext2", "ext3", "ext4", "f2fs", "vfat", "xfs", "zfs"}
@@ -34,6 +34,14 @@ def gpu_report(system: System, timeout: float) -> Report:
 
 def pci_gpus(system: System, timeout: float) -> list[str]:
     return gpu_addresses(system)
+
+
+def pci_nvswitches(system: System, timeout: float) -> list[str]:
+    return nvswitch_addresses(system)
+
+
+def fabric_manager_runs(system: System, timeout: float) -> bool:
+    return system.run(["systemctl", "is-active", "nvidia-fabricmanager"], timeout=timeout).status == 0
 
 
 def adapters(system: System, timeout: float) -> dict[str, Adapter]:
