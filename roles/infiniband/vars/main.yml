@@ -33,6 +33,8 @@ _infiniband_stacks:
         suite: ./
     packages: "{{ ['linux-headers-' ~ ansible_facts.kernel] + infiniband_doca_packages }}"
     replaces: "{{ _infiniband_inbox_packages }}"
-    commands: [/usr/local/sbin/gpufleet-rebuild-nvidia]
+    commands:
+      - systemctl enable openibd
+      - /usr/local/sbin/gpufleet-rebuild-nvidia
     # The kernel's own driver has the adapters.
     reboot_if_exists: /sys/class/infiniband/*
