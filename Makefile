@@ -18,7 +18,7 @@ venv: .venv/installed ## Create .venv, with Ansible and the development tools
 .venv/installed: requirements-dev.txt
 	@tests/bootstrap.sh $(PYTHON)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+	$(BIN)/pip install -qq --disable-pip-version-check --requirement requirements-dev.txt
 	@touch $@
 
 demo: ## Bring up the lab's cluster with site.yml; KEEP=1 leaves it running

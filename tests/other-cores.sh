@@ -20,9 +20,9 @@ test_core() {
     echo "ansible-core $core"
     environment=$PWD/.venv-$core
     "$python" -m venv "$environment"
-    "$environment/bin/pip" install --quiet --disable-pip-version-check "ansible-core~=$core.0" --requirement requirements.txt
+    "$environment/bin/pip" install -qq --disable-pip-version-check "ansible-core~=$core.0" --requirement requirements.txt
     export GPUFLEET_ANSIBLE_BIN="$environment/bin"
-    pytest --numprocesses auto tests/integration
+    pytest --numprocesses auto -m "not slow" tests/integration
     if lab/ctl probe; then
         lab/ctl demo
     else

@@ -78,8 +78,8 @@ def test_a_fleet_is_previewed_deployed_and_then_left_alone(site, tmp_path):
     assert [server.installations[0].distro_series for server in (first, second)] == ["jammy", "focal"]
     assert first.installations[0].user_data == options["user_data"]
     assert site.maas.machine(second.mac).power_parameters["node_id"] == "1"
-    assert re.search(r"^0/\d deployed, .*waiting for", run.output, re.MULTILINE)
-    assert re.search(r"^2/\d deployed, \d failed$", run.output, re.MULTILINE)
+    assert re.search(r": 0/\d deployed, .*waiting for", run.output, re.MULTILINE)
+    assert re.search(r": 2/\d deployed, \d failed$", run.output, re.MULTILINE)
 
     assert not again["changed"]
     assert not any(host["newly_deployed"] for host in again["hosts"].values())

@@ -82,12 +82,16 @@ def test_when_the_operator_allows_it_the_idle_node_gets_them_and_the_busy_one_st
     assert node("gpu002").file("/sys/module/nvidia/version").content_string.strip() == "580.105.08"
 
 
-def test_a_deployed_host_that_is_off_is_powered_on_and_not_installed_again():
+def test_a_deployed_host_that_is_off_is_powered_on_and_not_installed_again_also_behind_a_jump_host():
     node("gpu003").run("systemctl poweroff")
     wait_until(lambda: lab_status()["gpu003"]["power"] == "off", "gpu003 to power off")
     lab("plant", "fabric-port-down", "gpu004")
 
-    run = site.run("--limit", "gpu003,gpu004", "--tags", "os,gate")
+    known = f"-o UserKnownHostsFile={state_dir()}/known_hosts -o StrictHostKeyChecking=yes"
+    jump = f"ssh {known} -i {state_dir().parent}/id_ed25519 -W %h:%p ubuntu@10.77.0.10"
+    arguments = f"{known} -o 'ProxyCommand={jump}'"
+
+    run = site.run("--limit", "gpu003,gpu004", "--tags", "os,gate", ansible_ssh_common_args=arguments)
 
     assert run.table["gpu003"].status == "ready", run
     assert lab_status()["gpu003"]["installs"] == 1

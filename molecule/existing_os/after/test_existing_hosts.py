@@ -87,3 +87,11 @@ def test_the_installed_collection_runs_without_the_checkout_or_its_configuration
     run = installed_site.run("--limit", "gpu002", gpu_driver_version="580.95.05")
 
     assert (run.status, run.table["gpu002"].status, run.recap["gpu002"]["changed"]) == (0, "ready", 0), run
+
+
+def test_a_scratch_volume_without_drives_fails_that_host_and_says_why():
+    run = site.run("--limit", "gpu001", "--tags", "os", os_scratch_type="mdraid")
+
+    assert (run.table["gpu001"].status, run.table["gpu001"].stage) == ("failed", "os"), run
+    assert "NVMe" in run.table["gpu001"].detail
+    assert node("gpu001").package("mdadm").is_installed

@@ -47,7 +47,8 @@ class ControllerAction(ActionBase):
         return HostVariables(name, self.task_vars, self._templar)
 
     def show(self, line: str) -> None:
-        Display().display(line)
+        # Where ok and skipped hosts are hidden, Ansible prints a task's heading only once it has a result.
+        Display().display(f"{self._task.name or self._task.action}: {line}")
 
     @property
     def check_mode(self) -> bool:

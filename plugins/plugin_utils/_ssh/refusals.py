@@ -11,6 +11,7 @@ _SILENCE = re.compile(
 )
 # This is what ssh calls the far end when it goes through a jump host.
 _BEHIND_JUMP_HOST = "UNKNOWN port 65535"
+_ANSIBLES_PREAMBLE = re.compile(r"connect to the host via ssh: |can be reached over ssh: ")
 _NOISE = re.compile(r"^(debug\d|OpenSSH_|Warning: Permanently added)")
 
 
@@ -34,7 +35,7 @@ def read_refusal(message: str) -> Refusal:
             reason="Its SSH host key is not known. Add it to known_hosts, or trust it on first contact: run once "
             "with StrictHostKeyChecking=accept-new in ansible_ssh_common_args.",
         )
-    text = message.removeprefix("Task failed: ").split("connect to the host via ssh: ")[-1]
+    text = _ANSIBLES_PREAMBLE.split(message)[-1]
     lines = [line.strip() for line in text.splitlines() if line.strip() and not _NOISE.match(line)]
     if any(_BEHIND_JUMP_HOST in line for line in lines):
         return _read_behind_jump_host(lines)
@@ -52,7 +53,7 @@ def _read_behind_jump_host(lines: list[str]) -> Refusal:
     for line in lines:
         if "open failed: connect failed: " in line:
             return _read_direct(line.split("connect failed: ")[-1])
-    # Our own timeout ran out while the jump host was still trying.
-    if any("timed out during banner exchange" in line for line in lines):
-        return Refusal(silent=True, reason="It does not answer SSH through the jump host.")
-    return Refusal(silent=False, reason=f"SSH did not get past the jump host ({lines[0].removeprefix('ssh: ')}).")
+        if "ssh: connect to host " in line:
+            return Refusal(silent=False, reason=f"SSH did not reach the jump host ({line.removeprefix('ssh: ')}).")
+    # With ControlPersist, ssh discards what the jump host said, so these two cannot be told apart.
+    return Refusal(silent=True, reason="It does not answer SSH through the jump host, or the jump host is down.")

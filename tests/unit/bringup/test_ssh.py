@@ -27,7 +27,8 @@ KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh
             "refused",
         ),
         ("Connection timed out during banner exchange\nConnection to UNKNOWN port 65535 timed out", True, "jump host"),
-        (f"ssh: connect to host jump port 22: No route to host\n{CLOSED}", False, "past the jump host"),
+        (f"ssh: connect to host jump port 22: No route to host\n{CLOSED}", False, "reach the jump host"),
+        (f"kex_exchange_identification: Connection closed by remote host\n{CLOSED}", True, "or the jump host"),
         ("something that no one has seen before", False, "no one has seen"),
     ],
 )
