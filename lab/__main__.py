@@ -14,10 +14,17 @@ from lab.interrupts import Interrupted, raise_on_interrupt
 from lab.probe import require_capable_host
 from lab.topology import MACHINES
 
+_CANNOT_RUN = 3
 
-def _probe() -> None:
-    require_capable_host()
+
+def _probe() -> int:
+    try:
+        require_capable_host()
+    except LabError as error:
+        print(error, file=sys.stderr)
+        return _CANNOT_RUN
     print("This machine can run the lab.")
+    return 0
 
 
 def _up(preinstalled: bool) -> None:

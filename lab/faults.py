@@ -5,6 +5,7 @@ from enum import Enum
 
 class Fault(Enum):
     DEAD_BMC = "dead-bmc"
+    FAILED_DEPLOYMENT = "failed-deployment"
     MISSING_GPU = "missing-gpu"
     FABRIC_PORT_DOWN = "fabric-port-down"
     SECURE_BOOT = "secure-boot"
@@ -14,6 +15,7 @@ class Fault(Enum):
 
 DESCRIPTIONS = {
     Fault.DEAD_BMC: "the BMC does not answer",
+    Fault.FAILED_DEPLOYMENT: "MAAS's installer fails",
     Fault.MISSING_GPU: "one of the eight GPUs is gone from the PCI bus",
     Fault.FABRIC_PORT_DOWN: "the InfiniBand port of mlx5_4 is down",
     Fault.SECURE_BOOT: "Secure Boot is on, so the kernel rejects modules that DKMS built",

@@ -2,13 +2,18 @@
 # Run Molecule scenarios, each on a fresh lab. Molecule must run on the lab's network, so the lab is started here.
 set -eu
 
-if ! lab/ctl probe; then
+# A directory for this checkout's tests alone, so that no other lab is stopped.
+checkout=$(pwd | cksum | cut -d ' ' -f 1)
+export GPUFLEET_LAB_DIR="${GPUFLEET_LAB_DIR:-/var/lib/gpufleet-lab}-test-$checkout"
+
+cannot_run=3
+lab/ctl probe || {
+    status=$?
+    [ "$status" = "$cannot_run" ] || exit "$status"
     echo "Skipped, because this machine cannot run the lab: the Molecule scenarios $*."
     exit 0
-fi
+}
 
-# A directory of its own leaves a lab that `make demo KEEP=1` kept alone.
-export GPUFLEET_LAB_DIR="${GPUFLEET_LAB_DIR:-/var/lib/gpufleet-lab-test}"
 trap 'lab/ctl down' EXIT
 trap 'exit 130' INT TERM
 

@@ -89,6 +89,8 @@ class Server:
             (self._faults.add if is_present else self._faults.discard)(fault)
             if fault is Fault.DEAD_BMC:
                 (self.bmc.plant if is_present else self.bmc.clear)("dead")
+            elif fault is Fault.FAILED_DEPLOYMENT:
+                (self._maas.plant if is_present else self._maas.clear)("deployment_fails", self.machine.mac)
             elif self._container:
                 self._hardware.show(fault, is_present=is_present)
 

@@ -30,5 +30,5 @@ class ActionModule(ControllerAction):
         return {
             **result,
             "bmc_hosts": [name for name in selected if has_bmc(hosts[name])],
-            "maas_hosts": [name for name in selected if is_deployed_by_maas(hosts[name])],
+            "maas_hosts": [name for name, host in hosts.items() if is_deployed_by_maas(host)],
         }

@@ -59,7 +59,7 @@ def _unpack(result: Any) -> TaskResult:
     # The public names came with ansible-core 2.19.
     prefix = "" if hasattr(type(result), "task") else "_"
     host, task, values = (getattr(result, prefix + name) for name in ("host", "task", "result"))
-    return TaskResult(host.get_name(), task.action, list(task.tags), values)
+    return TaskResult(host.get_name(), task.action, list(task.tags), values, for_the_fleet=bool(task.run_once))
 
 
 def _colour(outcome: HostOutcome | None) -> str | None:

@@ -32,8 +32,9 @@ options:
     default: {}
   maas_hosts:
     description:
-      - The hosts that MAAS manages. If one of them has an OS that no run has seen installed, the cluster is older than
-        the state directory, and a server that MAAS has not commissioned needs O(confirmed_empty).
+      - All the hosts that MAAS manages, whatever C(--limit) says.
+      - If one had an OS before the first run, or has not been seen by any, a server that MAAS has not commissioned
+        needs O(confirmed_empty).
     type: list
     elements: str
     default: []

@@ -53,7 +53,7 @@ bmc_hosts:
   type: list
   elements: str
 maas_hosts:
-  description: Those of O(hosts) that have a C(maas_url) and a C(node_mac).
+  description: Those of O(hosts) and O(groups) that have a C(maas_url) and a C(node_mac), unless C(os_enabled) is off.
   returned: success
   type: list
   elements: str

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.playbooks import PROJECT, run_ansible
+from tests.support.playbooks import PROJECT, run_ansible, run_tasks
 
 BAD_INVENTORY = """
 all:
@@ -81,3 +81,18 @@ def test_the_example_is_valid_once_its_secrets_are_filled_in(tmp_path, secrets, 
 
     assert said in run.stdout
     assert (run.returncode == 0) == bool(secrets)
+
+
+def test_a_host_whose_os_is_not_ours_to_manage_is_never_given_to_maas(tmp_path):
+    maas = {"maas_url": "http://127.0.0.1:9", "maas_api_key": "a:b:c", "ansible_host_key_checking": False}
+    hosts = {
+        "ours": {**maas, "node_mac": "02:00:00:00:00:01"},
+        "theirs": {**maas, "node_mac": "02:00:00:00:00:02", "os_enabled": False},
+        "no_mac": maas,
+    }
+
+    run = run_tasks(
+        tmp_path, [{"gpufleet.cluster.inventory_check": {"hosts": list(hosts)}, "register": "r"}], hosts=hosts
+    )
+
+    assert run.results["r"]["maas_hosts"] == ["ours"], run.output

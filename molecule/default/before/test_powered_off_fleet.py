@@ -1,6 +1,6 @@
-"""These run in order, on servers that are off and empty. The last leaves gpu001 half done for `converge`."""
+"""These run in order, on servers that are off and empty. The last leaves two of them half done for `converge`."""
 
-from tests.support.cluster import Site, lab_status, node, state_dir
+from tests.support.cluster import Site, lab, lab_status, node, state_dir
 
 site = Site()
 
@@ -55,12 +55,26 @@ def test_an_unknown_bios_setting_names_the_near_matches_and_writes_nothing():
     assert lab_status() == before
 
 
+def test_a_dead_bmc_and_a_failed_deployment_fail_in_their_stages():
+    """Both are mended afterwards, so `converge` shows that they then go on."""
+    faults = {"gpu003": "dead-bmc", "gpu004": "failed-deployment"}
+    for name, fault in faults.items():
+        lab("plant", fault, name)
+
+    run = site.run("--limit", "gpu003,gpu004")
+
+    for name, fault in faults.items():
+        lab("clear", fault, name)
+    assert [(row.status, row.stage) for row in run.table.values()] == [("failed", "bios"), ("failed", "os")], run
+    assert "Failed deployment" in run.table["gpu004"].detail
+
+
 def test_a_run_that_is_killed_in_any_stage_goes_on_where_it_stopped():
     def gpu001():
         return lab_status()["gpu001"]
 
-    def is_changing(component):
-        return node("gpu001").file(f"/var/lib/gpufleet/unfinished/{component}").exists
+    def is_changing(component, name="gpu001"):
+        return node(name).file(f"/var/lib/gpufleet/unfinished/{component}").exists
 
     moments = [
         lambda _: gpu001()["bmc"]["writes"] > 0,
@@ -74,5 +88,11 @@ def test_a_run_that_is_killed_in_any_stage_goes_on_where_it_stopped():
     ]
     for moment in moments:
         site.kill_when(moment, "--limit", "gpu001")
+    site.kill_when(
+        lambda output: "List the hosts" in output and is_changing("prometheus", "head01"), "--limit", "head01"
+    )
+    site.kill_when(
+        lambda output: "Run Prometheus" in output and is_changing("registry-mirror", "head01"), "--limit", "head01"
+    )
 
     assert gpu001()["installs"] == 1

@@ -32,7 +32,7 @@ def has_bmc(host: HostVariables) -> bool:
 
 
 def is_deployed_by_maas(host: HostVariables) -> bool:
-    return host.get("maas_url") is not None and host.get("node_mac") is not None
+    return host.get("maas_url") is not None and host.get("node_mac") is not None and host.flag("os_enabled", True)
 
 
 def find_problems(hosts: list[HostVariables], state_dir: Path) -> list[str]:

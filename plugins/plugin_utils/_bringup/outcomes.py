@@ -23,6 +23,8 @@ class TaskResult:
     action: str
     tags: list[str]
     values: Mapping[str, Any]
+    for_the_fleet: bool = False
+    """Such a task is reported for one host, and fails them all."""
 
     @property
     def stage(self) -> str:
@@ -69,8 +71,9 @@ class RunOutcomes:
         self._fail(result, read_refusal(str(result.values.get("msg", ""))).reason)
 
     def _fail(self, result: TaskResult, reason: str) -> None:
-        if result.host in self.hosts:
-            self.hosts[result.host] = HostOutcome(FAILED, result.stage, reason, self.hosts[result.host].pending)
+        for name in self.hosts if result.for_the_fleet else [result.host]:
+            if name in self.hosts and self.hosts[name].status != FAILED:
+                self.hosts[name] = HostOutcome(FAILED, result.stage, reason, self.hosts[name].pending)
 
     def _add_pending(self, name: str, changes: list[str]) -> None:
         known = self.hosts[name].pending

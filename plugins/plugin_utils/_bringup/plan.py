@@ -40,8 +40,8 @@ class Observation:
     """A recent run found it empty, and may have powered it on."""
     confirmed_empty: bool = False
     """The operator has said so."""
-    cluster_is_adopted: bool = False
-    """Other hosts had an OS before we knew of them, so a missing record proves nothing."""
+    doubt_about_cluster: str | None = None
+    """Why the cluster may be older than our records, so that a missing one proves nothing."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,7 @@ def _install(seen: Observation) -> Decision:
     if seen.maas_status not in _MAAS_SAYS_EMPTY | _MAAS_HAS_NO_OPINION:
         raise FleetError(f"MAAS has it as {seen.maas_status}. Deal with that in MAAS, then run again.")
     if seen.login == "refused":
-        raise FleetError(
-            "Something answers at its address, so it is not installed over. If it may be wiped, power it off. "
-            f"{seen.login_reason}"
-        )
+        return _install_despite_an_answer(seen)
     if seen.maas_status == NOT_IN_MAAS and seen.power is None:
         raise FleetError("MAAS does not know it and it has no bmc_address. Give it one, or enlist it in MAAS.")
     if not (seen.confirmed_empty or seen.recently_empty):
@@ -96,11 +93,24 @@ def _install(seen: Observation) -> Decision:
     return Decision(Need.INSTALL, new_host_key=True, cold=True)
 
 
+def _install_despite_an_answer(seen: Observation) -> Decision:
+    # MAAS leaves the system in which an attempt failed running, with a host key that nobody knows.
+    our_attempt_failed = seen.recorded_os == INSTALLING and str(seen.maas_status).startswith("failed_")
+    if our_attempt_failed and (seen.recently_empty or seen.confirmed_empty):
+        return Decision(Need.INSTALL, new_host_key=True, bios_hold="MAAS's installer is running")
+    if seen.power == "off":
+        raise FleetError(f"It is powered off, so something else has refused us. {seen.login_reason}")
+    raise FleetError(
+        "Something answers at its address, so it is not installed. If it may be wiped, power it off. "
+        + seen.login_reason
+    )
+
+
 def _require_evidence_that_it_is_empty(seen: Observation) -> None:
     if seen.power != "off":
         raise _doubt("It is not known to be powered off and may be running an OS that we cannot reach")
-    if seen.cluster_is_adopted and seen.maas_status in _MAAS_HAS_NO_OPINION:
-        raise _doubt("Other servers here had an OS before the first run, and this one may have too")
+    if seen.doubt_about_cluster and seen.maas_status in _MAAS_HAS_NO_OPINION:
+        raise _doubt(seen.doubt_about_cluster)
 
 
 def _doubt(reason: str) -> FleetError:

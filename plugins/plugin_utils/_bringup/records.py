@@ -43,7 +43,7 @@ def editing_record(state_dir: Path, name: str) -> Iterator[HostRecord]:
         record = HostRecord(**document.read())
         before = replace(record)
         yield record
-        if record != before:
+        if record != before or not document.path.exists():
             document.write(asdict(record))
 
 

@@ -38,13 +38,13 @@ class Survey:
     def plan(self) -> FleetPlan:
         plan = FleetPlan()
         unasked = {**self.maas.get("failed_hosts", {}), **self.bmcs.get("failed_hosts", {})}
-        adopted = any(record.adopted for record in self.records.values()) or any(map(self._is_adopted_now, self.nodes))
+        doubt = self._doubt_about_cluster()
         for name in self.nodes:
             if name in unasked:
                 plan.failures[name] = unasked[name]
                 continue
             try:
-                plan.decisions[name] = decide(self._observe(name, adopted))
+                plan.decisions[name] = decide(self._observe(name, doubt))
             except FleetError as error:
                 plan.failures[name] = str(error)
         return plan
@@ -62,20 +62,31 @@ class Survey:
         elif need is Need.POWER_ON:
             record.booting_until = self.now + boot_timeout
 
-    def _observe(self, name: str, cluster_is_adopted: bool) -> Observation:
+    def _doubt_about_cluster(self) -> str | None:
+        if any(record.adopted for record in self.records.values()) or any(map(self._is_adopted_now, self.nodes)):
+            return "Other servers here had an OS before the first run, and this one may have too"
+        if any(name not in self.nodes and name not in self.records for name in self.maas_hosts):
+            return "--limit hides servers that no run has seen, so this may be a cluster that is in use"
+        return None
+
+    def _observe(self, name: str, doubt_about_cluster: str | None) -> Observation:
         node, record = self.nodes[name], self.records.get(name, HostRecord())
         return Observation(
             login=node["login"],
             login_reason=node.get("reason", ""),
             hold_reason=node.get("hold_reason"),
-            power=self.bmcs.get("hosts", {}).get(name, {}).get("power_state"),
+            power=self._power(name),
             maas_status=self._maas_status(name),
             recorded_os=record.os,
             booting=self.now < record.booting_until,
             recently_empty=self.now < record.empty_until,
             confirmed_empty=name in self.confirmed_empty,
-            cluster_is_adopted=cluster_is_adopted,
+            doubt_about_cluster=doubt_about_cluster,
         )
+
+    def _power(self, name: str) -> str | None:
+        power: str | None = self.bmcs.get("hosts", {}).get(name, {}).get("power_state")
+        return power
 
     def _maas_status(self, name: str) -> str | None:
         machine = self.maas.get("hosts", {}).get(name)
@@ -88,5 +99,5 @@ class Survey:
 
     def _is_adopted_now(self, name: str) -> bool:
         # On a first run, the usual sign of a running host is a host key that is not known.
-        has_os = self._has_os(name) or self.nodes[name]["login"] == "refused"
+        has_os = self._has_os(name) or (self.nodes[name]["login"] == "refused" and self._power(name) != "off")
         return has_os and name in self.maas_hosts and self.records.get(name, HostRecord()).os is None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,8 @@ class SshDefaults:
     user: str | None = None
     port: int | None = None
     private_key_file: str | None = None
-    common_arguments: str = ""
+    arguments: dict[str, str] = field(default_factory=dict)
+    """By the inventory variable that would override them."""
 
 
 def configured_defaults() -> SshDefaults:
@@ -51,9 +52,8 @@ def configured_defaults() -> SshDefaults:
             name, plugin_type="connection", plugin_name="ssh"
         )
 
-    return SshDefaults(
-        setting("remote_user"), setting("port"), setting("private_key_file"), setting("ssh_common_args") or ""
-    )
+    arguments = {variable: setting(variable.removeprefix("ansible_")) or "" for variable in ARGUMENT_VARIABLES}
+    return SshDefaults(setting("remote_user"), setting("port"), setting("private_key_file"), arguments)
 
 
 def endpoint_of(host: HostVariables, defaults: SshDefaults) -> SshEndpoint:
@@ -65,8 +65,7 @@ def endpoint_of(host: HostVariables, defaults: SshDefaults) -> SshEndpoint:
     }
     arguments = [word for flag, value in flags.items() if value for word in (flag, str(value))]
     for variable in ARGUMENT_VARIABLES:
-        fallback = defaults.common_arguments if variable == "ansible_ssh_common_args" else ""
-        arguments += shlex.split(host.text(variable) or fallback)
+        arguments += shlex.split(host.text(variable) or defaults.arguments.get(variable, ""))
     return SshEndpoint(
         address=_first(host, "ansible_ssh_host", "ansible_host") or host.name,
         arguments=arguments,

@@ -9,6 +9,8 @@
       - name: container-toolkit
         url: "{{ gpu_driver_container_toolkit_url }}/stable/deb/{{ 'arm64' if _gpu_driver_is_arm else 'amd64' }}"
         key_url: "{{ gpu_driver_container_toolkit_url }}/gpgkey"
+    # Until the driver is pinned, these would let a routine `apt upgrade` replace it.
+    disruptive: true
 
 - name: Install the driver and Fabric Manager at one version
   gpufleet.cluster.gpu_driver_packages:

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 
@@ -73,7 +74,7 @@ def test_a_host_key_is_only_replaced_after_an_installation():
     ("seen", "decision"),
     [
         (Observation("silent", power="off", maas_status=NOT_IN_MAAS), INSTALL),
-        (Observation("silent", power="off", maas_status="ready", cluster_is_adopted=True), INSTALL),
+        (Observation("silent", power="off", maas_status="ready", doubt_about_cluster="It is older"), INSTALL),
         (
             Observation("silent", power="on", maas_status="ready", recorded_os="installed", confirmed_empty=True),
             INSTALL,
@@ -115,7 +116,7 @@ def test_doubt_fails_the_host_with_the_next_step(seen, advice):
         decide(seen)
 
 
-def survey(state_dir, now=0, dead_bmcs=(), **hosts):
+def survey(state_dir, now=0, dead_bmcs=(), outside_limit=(), **hosts):
     """One run's plan, with its records written. Each host is a login and a power state, and MAAS knows none."""
     seen = Survey(
         nodes={name: {"login": login} for name, (login, _) in hosts.items()},
@@ -124,7 +125,7 @@ def survey(state_dir, now=0, dead_bmcs=(), **hosts):
             "failed_hosts": dict.fromkeys(dead_bmcs, "dead BMC"),
         },
         maas={"hosts": {name: {"exists": False} for name, (login, _) in hosts.items() if login != "ok"}},
-        maas_hosts=hosts.keys() - {"head"},
+        maas_hosts={*hosts, *outside_limit} - {"head"},
         confirmed_empty=(),
         records=read_records(state_dir),
         now=now,
@@ -157,6 +158,28 @@ def test_in_a_cluster_that_is_older_than_our_records_a_powered_off_server_is_not
 
     assert "os_confirmed_empty" in first.failures["in_repair"]
     assert with_limit.decisions == {}
+
+
+def test_a_limit_is_trusted_only_once_a_run_has_seen_the_servers_that_it_hides(tmp_path):
+    assert "--limit hides" in survey(tmp_path, outside_limit=["b"], a=("silent", "off")).failures["a"]
+
+    survey(tmp_path, b=("silent", "off"), dead_bmcs=["b"])
+
+    assert survey(tmp_path, outside_limit=["b"], a=("silent", "off")).decisions == {"a": INSTALL}
+
+
+def test_a_refusal_on_behalf_of_a_powered_off_server_is_not_held_against_the_cluster(tmp_path):
+    assert "something else has refused us" in survey(tmp_path, a=("refused", "off")).failures["a"]
+
+    assert survey(tmp_path, a=("silent", "off")).decisions == {"a": INSTALL}
+
+
+def test_our_own_failed_deployment_is_tried_again_although_its_installer_still_answers():
+    seen = Observation("refused", power="on", maas_status="failed_deployment", recorded_os="installing")
+
+    assert decide(replace(seen, recently_empty=True)).need is Need.INSTALL
+    with pytest.raises(FleetError, match="Something answers"):
+        decide(seen)
 
 
 def test_hosts_that_we_installed_or_that_maas_does_not_manage_cast_no_doubt_on_a_new_one(tmp_path):

@@ -47,3 +47,16 @@ def test_a_degraded_node_is_ready_and_its_row_says_what_needs_attention():
     run.succeeded(TaskResult("a", "gpufleet.cluster.node_state", ["gate"], {}))
 
     assert lines(run)[1] == "a     ready   -      degraded: Disk space: / is 88% full"
+
+
+def test_a_fleet_task_that_fails_as_a_whole_blames_every_host_that_was_left():
+    run = started("a", "b", "c")
+    run.failed(TaskResult("c", "ansible.builtin.fail", ["bios"], {"msg": "Dead BMC."}))
+
+    run.failed(TaskResult("a", "gpufleet.cluster.wait_for_ssh", ["os"], {"msg": "No state."}, for_the_fleet=True))
+
+    assert lines(run)[1:] == [
+        "a     failed  os     No state.",
+        "b     failed  os     No state.",
+        "c     failed  bios   Dead BMC.",
+    ]
