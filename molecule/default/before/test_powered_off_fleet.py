@@ -73,26 +73,28 @@ def test_a_run_that_is_killed_in_any_stage_goes_on_where_it_stopped():
     def gpu001():
         return lab_status()["gpu001"]
 
-    def is_changing(component, name="gpu001"):
-        return node(name).file(f"/var/lib/gpufleet/unfinished/{component}").exists
+    def maas_has_reached(status):
+        order = [None, "New", "Commissioning", "Testing", "Ready", "Allocated", "Deploying", "Deployed"]
+        return lambda _: gpu001()["maas"]["status"] in order[order.index(status) :]
 
+    def has_written(name, path):
+        """A component writes its files first, and then takes seconds to install its packages."""
+        return lambda output: "Configure and check" in output and node(name).file(path).exists
+
+    # Once one of these holds it goes on holding, so a slow machine cannot miss it.
     moments = [
-        lambda _: gpu001()["bmc"]["writes"] > 0,
-        lambda _: gpu001()["power"] != "off",
-        lambda _: gpu001()["maas"]["status"] == "Commissioning",
-        lambda _: gpu001()["maas"]["status"] == "Deploying",
-        lambda _: gpu001()["maas"]["status"] == "Deployed",
-        lambda output: "Configure and check" in output and is_changing("docker"),
-        lambda output: "Install the RDMA stack" in output,
-        lambda output: "Add NVIDIA's repositories" in output and node("gpu001").exists("nvidia-smi"),
+        ("gpu001", lambda _: gpu001()["bmc"]["writes"] > 0),
+        ("gpu001", lambda _: gpu001()["bmc"]["writes"] > 1),
+        ("gpu001", maas_has_reached("Commissioning")),
+        ("gpu001", maas_has_reached("Deploying")),
+        ("gpu001", maas_has_reached("Deployed")),
+        ("gpu001", has_written("gpu001", "/etc/docker/daemon.json")),
+        ("gpu001", has_written("gpu001", "/etc/udev/rules.d/60-rdma-persistent-naming.rules")),
+        ("gpu001", has_written("gpu001", "/etc/apt/preferences.d/gpufleet-nvidia-driver")),
+        ("head01", has_written("head01", "/etc/default/prometheus-alertmanager")),
+        ("head01", lambda output: "Set up the registry mirror" in output),
     ]
-    for moment in moments:
-        site.kill_when(moment, "--limit", "gpu001")
-    site.kill_when(
-        lambda output: "List the hosts" in output and is_changing("prometheus", "head01"), "--limit", "head01"
-    )
-    site.kill_when(
-        lambda output: "Run Prometheus" in output and is_changing("registry-mirror", "head01"), "--limit", "head01"
-    )
+    for name, moment in moments:
+        site.kill_when(moment, "--limit", name)
 
     assert gpu001()["installs"] == 1
