@@ -25,6 +25,7 @@ IN_REPOSITORY = (
     "ibverbs-providers",
     "ibverbs-utils",
     "infiniband-diags",
+    "e2fsprogs",
     "mdadm",
     "pciutils",
     "prometheus",

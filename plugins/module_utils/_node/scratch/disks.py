@@ -58,7 +58,10 @@ def choose_disks(system: System, patterns: Sequence[str]) -> list[Device]:
     if not patterns:
         chosen = [disk for disk in disks if _is_local_nvme(system, disk) and not _holds_the_os(disk)]
         if not chosen:
-            raise FleetError("This host has no NVMe disk besides the operating system's. Name its disks in `devices`.")
+            raise FleetError(
+                "This host has no NVMe disk besides the operating system's. "
+                "Name its disks in `devices`, which the os role takes from os_scratch_devices."
+            )
         return chosen
 
     paths = {path for pattern in patterns for path in _matches(system, pattern)}
