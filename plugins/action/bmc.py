@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +25,7 @@ class ActionModule(FleetAction):
     secret_options = ("password",)
 
     def perform(self) -> dict[str, Any]:
-        if self._task.args.get("hosts") is not None and (self._text("address") or self._text("serial")):
+        if self._task.args.get("hosts") is not None and (self.text("address") or self.text("serial")):
             raise FleetError("address and serial are for one BMC. With hosts, they come from the inventory.")
         self._refuse_unknown_held_hosts()
         self._pin_file = Pins(self.state_dir)
@@ -33,7 +33,7 @@ class ActionModule(FleetAction):
         return super().perform()
 
     def single_target(self) -> Target:
-        address, username, password = (self._text(option) for option in ("address", "username", "password"))
+        address, username, password = (self.text(option) for option in ("address", "username", "password"))
         if not (address and username and password):
             raise FleetError("Give address, username and password for one BMC, or hosts for many.")
         return self._target(
@@ -41,26 +41,23 @@ class ActionModule(FleetAction):
             address=address,
             username=username,
             password=password,
-            serial=self._text("serial"),
+            serial=self.text("serial"),
             validate_certs=self._flag("validate_certs", default=True),
-            ca_path=self._text("ca_path"),
+            ca_path=self.text("ca_path"),
         )
 
     def fleet_target(self, host: HostVariables) -> Target:
         target = self._target(
             host.name,
             address=host.required_text("bmc_address"),
-            username=self._text("username") or host.required_text("bmc_username"),
-            password=self._text("password") or host.required_text("bmc_password"),
+            username=self.text("username") or host.required_text("bmc_username"),
+            password=self.text("password") or host.required_text("bmc_password"),
             serial=host.text("node_serial"),
             validate_certs=self._flag("validate_certs", default=host.flag("bmc_validate_certs", default=True)),
-            ca_path=self._text("ca_path") or host.text("bmc_ca_path"),
+            ca_path=self.text("ca_path") or host.text("bmc_ca_path"),
         )
         if self._task.action.endswith("bmc_bios"):
-            overrides = host.get("bios_settings", {})
-            if not isinstance(overrides, Mapping):
-                raise FleetError("bios_settings must be a mapping of attributes to values.")
-            target.fields["bios"] = {**host.profile.bios, **overrides}
+            target.fields["bios"] = host.bios_settings
         return target
 
     def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
@@ -110,10 +107,6 @@ class ActionModule(FleetAction):
             for entry in self.names("repin")
         ]
         return {parse_address(address).endpoint for address in addresses}
-
-    def _text(self, option: str) -> str | None:
-        value = self._task.args.get(option)
-        return None if value is None else str(value) or None
 
     def _flag(self, option: str, default: bool) -> bool:
         value = self._task.args.get(option)

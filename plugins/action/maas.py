@@ -23,7 +23,7 @@ class ActionModule(FleetAction):
 
     def perform(self) -> dict[str, Any]:
         if self._task.args.get("hosts") is not None:
-            misplaced = [option for option in _ONE_MACHINE_OPTIONS if self._option(option)]
+            misplaced = [option for option in _ONE_MACHINE_OPTIONS if self.text(option)]
             if misplaced:
                 raise FleetError(f"With hosts, {', '.join(misplaced)} cannot be set: each host has its own.")
             if not isinstance(self._system_ids, Mapping):
@@ -31,15 +31,15 @@ class ActionModule(FleetAction):
         return super().perform()
 
     def single_target(self) -> Target:
-        if not self._option("mac"):
+        if not self.text("mac"):
             raise FleetError("Set mac for one machine, or hosts for many.")
         mac = normalize_mac(self._task.args["mac"])
-        secrets = {option: self._option(option) for option in self.secret_options}
-        return Target(self._option("hostname") or mac, {"mac": mac, **secrets})
+        secrets = {option: self.text(option) for option in self.secret_options}
+        return Target(self.text("hostname") or mac, {"mac": mac, **secrets})
 
     def fleet_target(self, host: HostVariables) -> Target:
         host.required_text("node_mac")
-        fields = {"mac": normalize_mac(host.get("node_mac")), "api_key": self._option("api_key")}
+        fields = {"mac": normalize_mac(host.get("node_mac")), "api_key": self.text("api_key")}
         if not self._task.action.endswith("_info"):
             fields.update(self._wanted_of(host))
         return Target(host.name, {name: value for name, value in fields.items() if value is not None})
@@ -52,15 +52,11 @@ class ActionModule(FleetAction):
             "ip_address": address if is_ip_address(address) else None,
             "distro_series": host.text("os_distro_series"),
             "bmc_address": host.text("bmc_address"),
-            "bmc_username": self._option("bmc_username") or host.text("bmc_username"),
-            "bmc_password": self._option("bmc_password") or host.text("bmc_password"),
+            "bmc_username": self.text("bmc_username") or host.text("bmc_username"),
+            "bmc_password": self.text("bmc_password") or host.text("bmc_password"),
             "bmc_system_id": str(system_id) if system_id else None,
         }
 
     @property
     def _system_ids(self) -> Any:
         return self._task.args.get("bmc_system_ids") or {}
-
-    def _option(self, name: str) -> str | None:
-        value = self._task.args.get(name)
-        return None if value is None or value == "" else str(value)

@@ -10,6 +10,13 @@ class FleetError(Exception):
     """A failure that we expected. Its text gives the cause and the next step, and is shown without a traceback."""
 
 
+def explain(error: Exception) -> str:
+    """Put any exception into words for the operator."""
+    if isinstance(error, FleetError):
+        return str(error)
+    return f"Unexpected {type(error).__name__}: {error}. Please report this as a bug."
+
+
 def redact(text: str, secrets: Iterable[str]) -> str:
     """Mask secrets in text that came from outside, such as a server's error message."""
     for secret in sorted(filter(None, secrets), key=len, reverse=True):

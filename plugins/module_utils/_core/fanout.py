@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from .errors import FleetError
+from .errors import explain
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,8 +29,6 @@ def fan_out(items: Mapping[str, Item], work: Callable[[Item], Result], width: in
     for name, future in futures.items():
         try:
             outcomes.results[name] = future.result()
-        except FleetError as error:
-            outcomes.failures[name] = str(error)
         except Exception as error:
-            outcomes.failures[name] = f"Unexpected {type(error).__name__}: {error}. Please report this as a bug."
+            outcomes.failures[name] = explain(error)
     return outcomes

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from ...module_utils._bmc.address import parse_address
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.identifiers import normalize_mac
 from ...module_utils._node.driver.catalog import Driver
@@ -118,20 +118,10 @@ def _ssh_address(host: HostVariables) -> Iterator[Claim]:
 
 
 def _bmc_address(host: HostVariables) -> Iterator[Claim]:
-    address = host.text("bmc_address")
-    if address is None:
-        return
-    address = address.strip()
-    if address.count(":") > 1 and "[" not in address and "//" not in address:
-        address = f"[{address}]"
-    try:
-        parts = urlsplit(address if "//" in address else f"//{address}")
-        name, port = parts.hostname, parts.port
-    except ValueError:
-        name = None
-    if not name or " " in name:
-        raise FleetError("bmc_address must be a host, host:port or URL.")
-    yield "address", name + ("" if port in (None, 443) else f":{port}")
+    text = host.text("bmc_address")
+    if text is not None:
+        address = parse_address(text)
+        yield "address", address.host + ("" if address.port in (80, 443) else f":{address.port}")
 
 
 def _bmc_credentials(host: HostVariables) -> None:
@@ -151,9 +141,7 @@ def _rack_position(host: HostVariables) -> Iterator[Claim]:
 
 
 def _profile(host: HostVariables) -> None:
-    _ = host.profile
-    if not isinstance(host.get("bios_settings", {}), dict):
-        raise FleetError("bios_settings must map attribute names to values.")
+    _ = host.bios_settings
 
 
 def _driver_version(host: HostVariables) -> None:

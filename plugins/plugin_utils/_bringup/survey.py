@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
-from .plan import NOT_IN_MAAS, Decision, Need, Observation, decide
+from .plan import Decision, Need, Observation, decide
 from .records import INSTALLING, HostRecord
 
 _BELIEVE_EMPTY_SECONDS = 24 * 3600
@@ -89,10 +89,8 @@ class Survey:
         return power
 
     def _maas_status(self, name: str) -> str | None:
-        machine = self.maas.get("hosts", {}).get(name)
-        if machine is None:
-            return None
-        return str(machine["status"]) if machine["exists"] else NOT_IN_MAAS
+        status: str | None = self.maas.get("hosts", {}).get(name, {}).get("status")
+        return status
 
     def _has_os(self, name: str) -> bool:
         return self.nodes[name]["login"] == "ok" or self._maas_status(name) == "deployed"

@@ -49,6 +49,11 @@ class FleetAction(ControllerAction):
         run.failed.update(unusable)
         return fleet_result(run)
 
+    def text(self, option: str) -> str | None:
+        """Null and the empty string count as not given."""
+        value = self._task.args.get(option)
+        return None if value is None or value == "" else str(value)
+
     def names(self, option: str) -> list[str]:
         """The names in a list, between commas, or among a dictionary's keys."""
         value = self._task.args.get(option) or []

@@ -66,6 +66,14 @@ class HostVariables:
     def profile(self) -> Profile:
         return resolve_profile(self.text("node_profile"), self.get("gpufleet_profiles"))
 
+    @property
+    def bios_settings(self) -> dict[str, Any]:
+        """The profile's, with the host's own laid over them."""
+        inherited, own = self.profile.bios, self.get("bios_settings", {})
+        if not isinstance(own, Mapping):
+            raise FleetError("bios_settings must be a mapping of attributes to values.")
+        return {**inherited, **own}
+
 
 def plain_data(value: Any) -> Any:
     if value is None or isinstance(value, (bool, int, float)):

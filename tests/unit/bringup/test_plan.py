@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.machine import Status
+from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.machine import Status, describe
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.plan import (
     NOT_IN_MAAS,
     Decision,
@@ -124,7 +124,9 @@ def survey(state_dir, now=0, dead_bmcs=(), outside_limit=(), **hosts):
             "hosts": {name: {"power_state": power} for name, (_, power) in hosts.items() if name not in dead_bmcs},
             "failed_hosts": dict.fromkeys(dead_bmcs, "dead BMC"),
         },
-        maas={"hosts": {name: {"exists": False} for name, (login, _) in hosts.items() if login != "ok"}},
+        maas={
+            "hosts": {name: describe(None, "02:00:00:00:00:01") for name, (login, _) in hosts.items() if login != "ok"}
+        },
         maas_hosts={*hosts, *outside_limit} - {"head"},
         confirmed_empty=(),
         records=read_records(state_dir),

@@ -59,7 +59,8 @@ class DriverInstall:
         return [*catalog.driver_packages(self.driver, system_name), *fabric_manager]
 
     def _missing_packages(self, state: DriverState) -> list[str]:
-        return [name for name in self._wanted_packages() if name not in state.packages_at(self.driver.version)]
+        present = state.packages_at(self.driver.version)
+        return [name for name in self._wanted_packages() if name not in present]
 
     def _replaces_module(self, state: DriverState) -> bool:
         wanted = catalog.driver_packages(self.driver, distribution(self.system))
@@ -106,7 +107,7 @@ class DriverInstall:
 
     def _requests(self, state: DriverState, complaints: str = "") -> list[str]:
         """Find the exact version of every package, before anything is changed."""
-        needed = self._wanted_packages()
+        needed, missing = self._wanted_packages(), self._missing_packages(state)
         followers = state.driver_packages()
         headers = [f"linux-headers-{release}" for release in kernel_releases(self.system)]
         offered = apt.available_versions(self.system, [*needed, *followers, *headers])
@@ -116,7 +117,7 @@ class DriverInstall:
             exact = [version for version in offered[name] if apt.upstream_version(version) == self.driver.version]
             if exact:
                 requests.append(f"{name}={exact[0]}")
-            elif name in self._missing_packages(state):
+            elif name in missing:
                 others = ", ".join(dict.fromkeys(map(apt.upstream_version, offered[name]))) or "none"
                 raise FleetError(
                     f"No repository has {name} {self.driver.version} (on offer: {others}), so nothing was changed. "

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection, Sequence
 
 from ..._core.deadline import Deadline
-from ..._core.errors import FleetError, did_you_mean
+from ..._core.errors import FleetError, did_you_mean, explain
 from ..._core.findings import Action, Finding, Verdict
 from ..system import System
 from .check import Check, Expectations, Node, NotApplicableError
@@ -61,10 +61,8 @@ class _Run(threading.Thread):
                 self.findings.append(Finding(check=self.check.name, **vars(problem)))
         except NotApplicableError as reason:
             self.not_applicable = str(reason)
-        except FleetError as error:
-            self.failure = str(error)
         except Exception as error:
-            self.failure = f"Unexpected {type(error).__name__}: {error}. Please report this as a bug."
+            self.failure = explain(error)
 
 
 def _record(health: Health, run: _Run, failure: str | None) -> None:
