@@ -30,9 +30,13 @@ class HostRecord:
         self.os, self.empty_until, self.booting_until = INSTALLED, 0, 0
 
 
+def read_record(state_dir: Path, name: str) -> HostRecord:
+    return HostRecord(**_document(state_dir, name).read())
+
+
 def read_records(state_dir: Path) -> dict[str, HostRecord]:
     names = [unquote(path.stem) for path in (state_dir / "hosts").glob("[!.]*.json")]
-    return {name: HostRecord(**_document(state_dir, name).read()) for name in names}
+    return {name: read_record(state_dir, name) for name in names}
 
 
 @contextmanager
@@ -40,7 +44,7 @@ def editing_record(state_dir: Path, name: str) -> Iterator[HostRecord]:
     """Each host has a file of its own, so that thousands of forks do not each rewrite the whole fleet's."""
     document = _document(state_dir, name)
     with locked(state_dir):
-        record = HostRecord(**document.read())
+        record = read_record(state_dir, name)
         before = replace(record)
         yield record
         if record != before or not document.path.exists():

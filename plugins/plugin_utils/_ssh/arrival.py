@@ -12,6 +12,8 @@ from .endpoint import SSH_FAILED, SshEndpoint
 from .refusals import read_refusal
 
 _LOOK_SECONDS = 20
+# A host that is still going down counts as one that does not answer.
+_NOT_STOPPING = f"if systemctl is-system-running 2>/dev/null | grep -q stopping; then exit {SSH_FAILED}; fi"
 _CLOUD_INIT = "if command -v cloud-init >/dev/null; then cloud-init status --wait; fi"
 # cloud-init exits with 2 when it finished with warnings.
 _CLOUD_INIT_FINISHED = (0, 2)
@@ -45,7 +47,7 @@ def look_at_new_host(endpoint: SshEndpoint) -> Arrival:
 
 def _look(endpoint: SshEndpoint, options: dict[str, str], is_new: bool) -> Arrival:
     try:
-        answer = endpoint.run(_CLOUD_INIT, _LOOK_SECONDS, options)
+        answer = endpoint.run(f"{_NOT_STOPPING}; {_CLOUD_INIT}", _LOOK_SECONDS, options)
     except CommandTimeoutError:
         return Arrival("cloud-init")
     if answer.status == SSH_FAILED:
