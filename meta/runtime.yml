@@ -7,11 +7,13 @@ action_groups:
 
 plugin_routing:
   modules:
-    bmc_bios:
-      action_plugin: gpufleet.cluster.bmc
     bmc_boot:
       action_plugin: gpufleet.cluster.bmc
+    bmc_clock:
+      action_plugin: gpufleet.cluster.bmc
     bmc_info:
+      action_plugin: gpufleet.cluster.bmc
+    bmc_media:
       action_plugin: gpufleet.cluster.bmc
     bmc_power:
       action_plugin: gpufleet.cluster.bmc

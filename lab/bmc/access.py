@@ -7,8 +7,9 @@ import time
 from collections import defaultdict
 
 from .https import Request
+from .machine import Machine
 from .messages import RefusedError
-from .spec import BmcSpec
+from .service import Service
 
 _MAX_SESSIONS = 8
 _SESSION_SECONDS = 1800
@@ -16,9 +17,10 @@ _FAILURES_TO_LOCK = 3
 _FAILURE_WINDOW_SECONDS = 60
 
 
-class Access:
-    def __init__(self, spec: BmcSpec) -> None:
-        self._spec = spec
+class Access(Service):
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._spec = machine.spec
         self.failed_logins = 0
         self._recent_failures: dict[str, list[float]] = defaultdict(list)
         self._locked_until: dict[str, float] = {}

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from urllib.parse import parse_qs
 
 from . import resources as uris
@@ -9,6 +10,7 @@ from .access import Access
 from .https import Json, Reply, Request
 from .machine import Machine
 from .messages import RefusedError, success
+from .service import Service, merge
 
 _BOOT_CHOICES = {
     "BootSourceOverrideEnabled": ["Disabled", "Once", "Continuous"],
@@ -18,9 +20,10 @@ _BOOT_CHOICES = {
 
 
 class Api:
-    def __init__(self, machine: Machine, access: Access) -> None:
+    def __init__(self, machine: Machine, access: Access, services: Sequence[Service]) -> None:
         self._machine = machine
         self._access = access
+        self._services = services
         self._writers = {
             ("POST", uris.RESET): self._reset,
             ("POST", uris.CLEAR_PENDING): self._clear_pending,
@@ -46,8 +49,13 @@ class Api:
                 raise RefusedError("SYS518")
 
         tree = uris.resources(self._machine, self._access.sessions)
+        for service in self._services:
+            merge(tree, service.resources())
         if request.method == "PATCH" and request.path in tree:
             _check_etag(request, tree[request.path])
+        for service in self._services if request.method != "GET" else ():
+            if reply := service.write(request):
+                return reply
         if route in self._writers:
             return self._writers[route](_body(request))
         if request.path not in tree:

@@ -1,6 +1,11 @@
 """The messages with which an iDRAC refuses a request. The ids are Dell's."""
 
+from collections.abc import Mapping
+
 from .https import Json, Reply
+
+Messages = Mapping[str, tuple[int, str]]
+"""The HTTP status and the text, by id."""
 
 _MESSAGES = {
     "AccessDenied": (401, "The credentials are missing or not valid."),
@@ -23,8 +28,8 @@ _MESSAGES = {
 
 
 class RefusedError(Exception):
-    def __init__(self, message_id: str, *arguments: object) -> None:
-        status, text = _MESSAGES[message_id]
+    def __init__(self, message_id: str, *arguments: object, among: Messages = _MESSAGES) -> None:
+        status, text = among[message_id]
         registry = "IDRAC.2.9" if message_id.isupper() else "Base.1.12"
         info: Json = {
             "MessageId": f"{registry}.{message_id}",

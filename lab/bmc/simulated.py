@@ -10,11 +10,16 @@ from .access import Access
 from .api import Api
 from .bios import Bios
 from .certificate import Certificate
+from .clock import Clock
+from .firmware import Firmware
+from .hardware import Hardware
 from .https import HttpsServer, Reply, Request
 from .machine import Machine
+from .media import Media
 from .resources import LC_STATUS, RESET, SESSIONS
-from .spec import FAULTS, BmcSpec, Chassis
+from .spec import BASIC_FAULTS, BmcSpec, Chassis
 
+FAULTS = BASIC_FAULTS | Access.FAULTS | Clock.FAULTS | Firmware.FAULTS | Hardware.FAULTS | Media.FAULTS
 _TRICKLE_SECONDS_PER_BYTE = 0.1
 
 
@@ -49,8 +54,13 @@ class SimulatedBmc:
         self.faults: set[str] = set()
         self._faults_changed = threading.Condition()
         self._machine = Machine(spec, self.faults, chassis or _ObedientChassis(self.os_powered_off))
-        self._access = Access(spec)
-        self._api = Api(self._machine, self._access)
+        self.access = Access(self._machine)
+        self.clock = Clock(self._machine)
+        self.firmware = Firmware(self._machine)
+        self.hardware = Hardware(self._machine)
+        self.media = Media(self._machine)
+        services = [self.access, self.clock, self.firmware, self.hardware, self.media]
+        self._api = Api(self._machine, self.access, services)
         self._server = HttpsServer(self._answer, Certificate(f"idrac-{spec.service_tag}"))
 
     def start(self, address: str = "127.0.0.1", port: int = 0) -> None:
@@ -93,11 +103,11 @@ class SimulatedBmc:
 
     @property
     def failed_logins(self) -> int:
-        return self._access.failed_logins
+        return self.access.failed_logins
 
     @property
     def open_sessions(self) -> int:
-        return len(self._access.sessions)
+        return len(self.access.sessions)
 
     @property
     def certificate(self) -> Certificate:

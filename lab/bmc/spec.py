@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-FAULTS = {
+BASIC_FAULTS = {
     "dead": "Every connection is dropped unanswered.",
     "hang": "Requests are read and never answered.",
     "trickle": "Answers arrive a byte at a time.",
@@ -41,6 +41,9 @@ class BmcSpec:
     username: str = "root"
     password: str = "lab-bmc-password"
     mac: str = "02:00:00:00:00:01"
+    """Of the port from which the server network-boots."""
+    bmc_mac: str = "02:00:00:01:00:01"
+    gpus: int = 8
     powered_on: bool = False
     """Start as a server that is already running. The chassis is not told."""
     bios: Mapping[str, str | int] = field(default_factory=dict)

@@ -20,14 +20,9 @@ class Router:
     def __init__(self, region: Region, lifecycle: Lifecycle) -> None:
         self._region = region
         self._gatekeeper = Gatekeeper(region.spec.api_key, region.spec.clock_offset_seconds)
-        site, records, operations = SiteApi(region), RecordsApi(region, lifecycle), OperationsApi(region, lifecycle)
+        records, operations = RecordsApi(region, lifecycle), OperationsApi(region, lifecycle)
         self._routes: dict[str, dict[tuple[str, str | None], Call]] = {
-            "version/": {("GET", None): site.version},
-            "users/": {("GET", "whoami"): site.whoami},
-            "subnets/": {("GET", None): site.subnets},
-            "boot-resources/": {("GET", None): site.images},
-            "account/prefs/sshkeys/": {("GET", None): site.ssh_keys, ("POST", None): site.add_ssh_key},
-            "maas/": {("GET", "get_config"): site.get_config, ("POST", "set_config"): site.set_config},
+            **SiteApi(region).routes(),
             "events/": {("GET", "query"): records.events},
             "machines/": {
                 ("GET", None): records.list_machines,
@@ -72,8 +67,8 @@ class Router:
         is_write = request.method != "GET"
         if is_write and self._region.has_fault(Fault.DATABASE_CONFLICT):
             raise refusal(409, retry_after=5)
-        if not path_arguments:
-            return call(request)
+        if not path_arguments or not request.path.startswith((f"{API_ROOT}machines/", f"{API_ROOT}nodes/")):
+            return call(request, *path_arguments)
         machine = self._region.machines.get(path_arguments[0])
         if machine is None:
             raise refusal(404, "No Machine matches the given query.")

@@ -1,5 +1,6 @@
 """The calls about MAAS itself: users, subnets, images and settings."""
 
+from collections.abc import Callable
 from typing import Any
 
 from . import documents
@@ -11,6 +12,16 @@ from .region import Region
 class SiteApi:
     def __init__(self, region: Region) -> None:
         self._region = region
+
+    def routes(self) -> dict[str, dict[tuple[str, str | None], Callable[..., Any]]]:
+        return {
+            "version/": {("GET", None): self.version},
+            "users/": {("GET", "whoami"): self.whoami},
+            "subnets/": {("GET", None): self.subnets},
+            "boot-resources/": {("GET", None): self.images},
+            "account/prefs/sshkeys/": {("GET", None): self.ssh_keys, ("POST", None): self.add_ssh_key},
+            "maas/": {("GET", "get_config"): self.get_config, ("POST", "set_config"): self.set_config},
+        }
 
     def version(self, request: Request) -> Any:
         return {"version": "3.4.10", "subversion": "", "capabilities": ["static-ipaddresses", "authenticate-api"]}

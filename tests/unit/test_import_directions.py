@@ -18,7 +18,17 @@ MAY_IMPORT = {
     "_agent": {"_core", "_node", "_agent"},
     "_ansible": {"_core", *SUBJECTS, "_ansible", "ansible"},
     "modules": {"_core", *SUBJECTS, "_ansible", "ansible"},
-    "plugin_utils": {"_core", *SUBJECTS, "_ansible", "plugin_utils", "ansible", "netaddr", "jinja2"},
+    "plugin_utils": {
+        "_core",
+        *SUBJECTS,
+        "_ansible",
+        "plugin_utils",
+        "ansible",
+        "netaddr",
+        "jinja2",
+        "openpyxl",
+        "yaml",
+    },
     "controller plugins": {"_core", *SUBJECTS, "_ansible", "plugin_utils", "ansible"},
     "lab": {"lab", "cryptography"},
 }

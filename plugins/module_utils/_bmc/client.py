@@ -14,7 +14,7 @@ from .._core.deadline import Deadline
 from .._core.errors import FleetError, redact
 from .address import Address
 from .documents import Json, dig, link
-from .errors import FailedReadError, RefusedError, UnansweredWriteError, UnavailableError
+from .errors import FailedReadError, RefusedError, UnansweredWriteError, UnavailableError, WrongPasswordError
 from .trust import Trust
 
 try:
@@ -158,7 +158,7 @@ class Client:
 
     def _interpret(self, method: str, path: str, response: Any) -> Answer:
         if response.status == 401:
-            raise FleetError(
+            raise WrongPasswordError(
                 f"The BMC refused the password of {self._login.username}. It was tried only once, because a few "
                 "failures lock you out. Check bmc_username and bmc_password, or wait for a lockout to end."
             )

@@ -15,6 +15,10 @@ class UnansweredWriteError(FleetError):
     """A write was sent and no answer came, so it may or may not have been carried out."""
 
 
+class WrongPasswordError(FleetError):
+    """The BMC refused the login. A lockout looks the same."""
+
+
 class RefusedError(FleetError):
     """The BMC answered with an error."""
 

@@ -12,6 +12,7 @@ from .schema import (
     anything,
     by_name,
     flag,
+    mapping_of,
     one_of,
     one_or_several_texts,
     optional,
@@ -45,6 +46,8 @@ class Fabric:
     rate_gbps: int | None = optional(whole_number)
     mtu: int | None = optional(whole_number)
     """Of the Ethernet interfaces that carry RoCE."""
+    adapter_settings: dict[str, dict[str, Any]] = by_name(mapping_of(anything))
+    """What mlxconfig should show, by PSID."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Host:
     cpus: int | None = optional(whole_number)
     """Logical ones, as `nproc --all` counts."""
     memory_gib: int | None = optional(whole_number)
+    dimms: int | None = optional(whole_number)
     nvme_drives: int | None = optional(whole_number)
     power_supplies: int | None = optional(whole_number)
 
@@ -89,6 +93,9 @@ class Versions:
     kernel: list[str] = one_or_several_texts()
     os: list[str] = one_or_several_texts()
     bios: list[str] = one_or_several_texts()
+    bmc: list[str] = one_or_several_texts()
+    devices: dict[str, list[str]] = by_name(texts)
+    """Other firmware that the BMC updates, by its name in the BMC's inventory."""
 
 
 @dataclass(frozen=True)

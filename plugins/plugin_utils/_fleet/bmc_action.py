@@ -1,0 +1,124 @@
+"""The controller's side of the bmc_* modules: credentials from the inventory, and pinned certificates."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ...module_utils._bmc.address import parse_address
+from ...module_utils._core.errors import FleetError, did_you_mean
+from ...module_utils._core.steps import Target
+from .fleet_action import FleetAction
+from .passes import FleetRun, Pass
+from .pins import Pins
+from .variables import HostVariables
+
+
+class BmcAction(FleetAction):
+    secret_options = ("password",)
+
+    def perform(self) -> dict[str, Any]:
+        if self._task.args.get("hosts") is not None and (self.text("address") or self.text("serial")):
+            raise FleetError("address and serial are for one BMC. With hosts, they come from the inventory.")
+        self._refuse_unknown_held_hosts()
+        self._pin_file = Pins(self.state_dir)
+        self._pins = self._pin_file.read()
+        return super().perform()
+
+    def single_target(self) -> Target:
+        address, username, password = (self.text(option) for option in ("address", "username", "password"))
+        if not (address and username and password):
+            raise FleetError("Give address, username and password for one BMC, or hosts for many.")
+        return self._target(
+            address,
+            address=address,
+            username=username,
+            password=password,
+            serial=self.text("serial"),
+            validate_certs=self._flag("validate_certs", default=True),
+            ca_path=self.text("ca_path"),
+        )
+
+    def fleet_target(self, host: HostVariables) -> Target:
+        return self._target(
+            host.name,
+            address=host.required_text("bmc_address"),
+            username=self.text("username") or host.required_text("bmc_username"),
+            password=self.text("password") or host.required_text("bmc_password"),
+            serial=host.text("node_serial"),
+            validate_certs=self._flag("validate_certs", default=host.flag("bmc_validate_certs", default=True)),
+            ca_path=self.text("ca_path") or host.text("bmc_ca_path"),
+        )
+
+    def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
+        clashes = _clashes(targets.values())
+        run = super().run_targets({name: target for name, target in targets.items() if name not in clashes}, racks)
+        run.failed.update(clashes)
+        return run
+
+    def call_module(self, targets: list[Target]) -> Pass:
+        """Store new pins after each pass, so that they outlast a run that is killed during a long wait."""
+        outcome = super().call_module(targets)
+        new_pins = {}
+        for target in targets:
+            step, endpoint = outcome.steps.get(target.name), parse_address(target.fields["address"]).endpoint
+            if step and step.memo["pin"] not in (None, self._pins.get(endpoint)):
+                new_pins[endpoint] = str(step.memo["pin"])
+                step.changed = True
+        if new_pins:
+            self._pins.update(new_pins)
+            if not self.check_mode:
+                self._pin_file.add(new_pins, replace=self._endpoints_to_repin)
+            verb = "Would pin" if self.check_mode else "Pinned"
+            self.show(f"{verb} {len(new_pins)} BMC certificate{'s' * (len(new_pins) > 1)} in {self._pin_file.path}")
+        return outcome
+
+    def _refuse_unknown_held_hosts(self) -> None:
+        """A slip in that list would restart the very host that was to be spared."""
+        inventory = self.task_vars["hostvars"]
+        for name in self.names("hold_hosts"):
+            if name not in inventory:
+                raise FleetError(
+                    f"hold_hosts names {name}, which is not in the inventory.{did_you_mean(name, inventory)}"
+                )
+
+    def _target(self, name: str, **fields: Any) -> Target:
+        endpoint = parse_address(fields["address"]).endpoint
+        repin = endpoint in self._endpoints_to_repin
+        pin = None if repin else self._pins.get(endpoint)
+        may_pin = self._flag("pin_new_certs", default=False)
+        return Target(name, {**fields, "pin": pin, "may_pin": may_pin, "must_pin": repin})
+
+    @cached_property
+    def _endpoints_to_repin(self) -> set[str]:
+        inventory = self.task_vars["hostvars"]
+        addresses = [
+            (self.host(entry).text("bmc_address") if entry in inventory else None) or entry
+            for entry in self.names("repin")
+        ]
+        return {parse_address(address).endpoint for address in addresses}
+
+    def _flag(self, option: str, default: bool) -> bool:
+        value = self._task.args.get(option)
+        try:
+            return default if value is None else bool(boolean(value))
+        except TypeError:
+            raise FleetError(f"{option} must be true or false.") from None
+
+
+def _clashes(targets: Iterable[Target]) -> dict[str, str]:
+    """One server under two names would get every write twice. Only serials tell the servers of one BMC apart."""
+    serials: dict[str, dict[str, str]] = defaultdict(dict)
+    for target in targets:
+        endpoint = parse_address(target.fields["address"]).endpoint
+        serials[endpoint][target.name] = (target.fields["serial"] or "").strip().casefold()
+    return {
+        name: f"{' and '.join(by_name)} have the same BMC, {endpoint}, so it was left alone. Correct bmc_address."
+        for endpoint, by_name in serials.items()
+        if len(by_name) > 1 and len(set(by_name.values()) - {""}) < len(by_name)
+        for name in by_name
+    }
