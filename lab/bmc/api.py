@@ -51,17 +51,22 @@ class Api:
         tree = uris.resources(self._machine, self._access.sessions)
         for service in self._services:
             merge(tree, service.resources())
-        if request.method == "PATCH" and request.path in tree:
-            _check_etag(request, tree[request.path])
-        for service in self._services if request.method != "GET" else ():
-            if reply := service.write(request):
-                return reply
-        if route in self._writers:
-            return self._writers[route](_body(request))
+        if request.method != "GET":
+            return self._write(request, tree)
         if request.path not in tree:
             raise RefusedError("SYS403", request.path)
-        if request.method == "GET":
-            return self._get(request, tree)
+        return self._get(request, tree)
+
+    def _write(self, request: Request, tree: dict[str, Json]) -> Reply:
+        if request.method == "PATCH" and request.path in tree:
+            _check_etag(request, tree[request.path])
+        for service in self._services:
+            if reply := service.write(request):
+                return reply
+        if writer := self._writers.get((request.method, request.path)):
+            return writer(_body(request))
+        if request.path not in tree:
+            raise RefusedError("SYS403", request.path)
         if request.method == "DELETE":
             return self._delete(request.path)
         raise RefusedError("SYS402")
