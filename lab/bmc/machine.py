@@ -69,8 +69,10 @@ class Machine:
 
     def start_post(self) -> None:
         self._abort_post()
-        self.powered = True
         self._restart_when_off = False
+        self.powered = "no_power" not in self.faults
+        if not self.powered:
+            return
         job = self.bios.open_job
         due = job if job and job.state == "Scheduled" else None
         self._later(self.spec.post_seconds, lambda: self._run_job(due), unless="stuck_post")
