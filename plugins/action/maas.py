@@ -12,6 +12,7 @@ from ..module_utils._core.errors import FleetError
 from ..module_utils._core.identifiers import normalize_mac
 from ..module_utils._core.steps import Target
 from ..module_utils._maas.wanted import is_ip_address
+from ..plugin_utils._access.in_force import password_in_force
 from ..plugin_utils._fleet.fleet_action import FleetAction
 from ..plugin_utils._fleet.variables import HostVariables
 
@@ -53,7 +54,7 @@ class ActionModule(FleetAction):
             "distro_series": host.text("os_distro_series"),
             "bmc_address": host.text("bmc_address"),
             "bmc_username": self.text("bmc_username") or host.text("bmc_username"),
-            "bmc_password": self.text("bmc_password") or host.text("bmc_password"),
+            "bmc_password": self.text("bmc_password") or password_in_force(host),
             "bmc_system_id": str(system_id) if system_id else None,
         }
 
