@@ -21,7 +21,8 @@ class Region:
         self.machines: dict[str, Machine] = {}
         self.faults: set[tuple[Fault, str | None]] = set()
         self.subnet = ip_network(spec.subnet)
-        self.releases = [image.removeprefix("ubuntu/") for image in spec.images]
+        self.releases = [image.removeprefix("ubuntu/") for image in spec.images if not spec.fresh]
+        self.config: dict[str, object] = {}
         self.ssh_keys = list(spec.ssh_keys)
         self.node_timeout_seconds = spec.node_timeout_seconds
         self._ids = itertools.count(1)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import documents
+from .config_api import ConfigApi
 from .machines import ADMIN
 from .messages import API_ROOT, Reply, Request, invalid
 from .region import Region
@@ -20,7 +21,7 @@ class SiteApi:
             "subnets/": {("GET", None): self.subnets},
             "boot-resources/": {("GET", None): self.images},
             "account/prefs/sshkeys/": {("GET", None): self.ssh_keys, ("POST", None): self.add_ssh_key},
-            "maas/": {("GET", "get_config"): self.get_config, ("POST", "set_config"): self.set_config},
+            **ConfigApi(self._region).routes(),
         }
 
     def version(self, request: Request) -> Any:
@@ -49,17 +50,3 @@ class SiteApi:
             raise invalid(__all__="This key has already been added for this user.")
         self._region.ssh_keys.append(key)
         return Reply.of({"id": len(self._region.ssh_keys), "key": key, "keysource": None}, 201)
-
-    def get_config(self, request: Request) -> Any:
-        _only_node_timeout(request.query.get("name", [""])[0])
-        return round(self._region.node_timeout_seconds / 60)
-
-    def set_config(self, request: Request) -> Any:
-        _only_node_timeout(request.value("name"))
-        self._region.node_timeout_seconds = int(request.value("value")) * 60
-        return Reply(200, "OK")
-
-
-def _only_node_timeout(name: str) -> None:
-    if name != "node_timeout":
-        raise invalid(name=f"{name} is not a valid config setting.")

@@ -20,6 +20,11 @@ class MaasSpec:
     release_seconds: float = 0.2
     node_timeout_seconds: float = 30 * 60
     clock_offset_seconds: float = 0
+    config: dict[str, object] = field(default_factory=dict)
+    """Settings that differ from MAAS's defaults, such as `enable_disk_erasing_on_release`."""
+    fresh: bool = False
+    """As just after `maas init`: it has found its own subnet, and has no image, range or DHCP."""
+    import_seconds: float = 0.2
 
 
 @dataclass
