@@ -13,9 +13,9 @@ plugin_routing:
       action_plugin: gpufleet.cluster.bmc
     bmc_info:
       action_plugin: gpufleet.cluster.bmc
-    bmc_media:
-      action_plugin: gpufleet.cluster.bmc
     bmc_power:
+      action_plugin: gpufleet.cluster.bmc
+    bmc_wait:
       action_plugin: gpufleet.cluster.bmc
     maas_machine:
       action_plugin: gpufleet.cluster.maas
