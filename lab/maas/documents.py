@@ -1,9 +1,10 @@
-"""The JSON that MAAS returns. A real machine has some fifty more fields, on its hardware and storage."""
+"""The JSON that MAAS returns. A real machine has some fifty more fields."""
 
+import base64
 import time
 from typing import Any
 
-from .machines import Event, Link, Machine, ScriptStatus
+from .machines import BlockDevice, Event, Link, Machine, ScriptStatus
 from .messages import API_ROOT
 from .region import Region
 
@@ -34,6 +35,8 @@ def interface(region: Region, machine: Machine) -> Document:
         "name": "eth0",
         "type": "physical",
         "enabled": True,
+        # As commissioning last saw it, and true until then.
+        "link_connected": True,
         "mac_address": machine.mac,
         "parents": [],
         "children": [],
@@ -46,6 +49,23 @@ def interface(region: Region, machine: Machine) -> Document:
 def _link(region: Region, link: Link) -> Document:
     address = {"ip_address": link.address} if link.address else {}
     return {"id": link.id, "mode": link.mode, **address, "subnet": subnet(region)}
+
+
+def _disk(machine: Machine, disk: BlockDevice) -> Document:
+    flat = {"fstype": "ext4", "mount_point": "/"}
+    filesystem = flat if machine.layout == "flat" else {"fstype": "lvm-pv", "mount_point": None}
+    is_root = disk == machine.root_disk
+    return {
+        "id": disk.id,
+        "type": "physical",
+        "name": disk.drive.name,
+        "model": disk.drive.model,
+        "serial": disk.drive.serial,
+        "size": disk.drive.size,
+        "filesystem": None,
+        "partitions": [{"type": "partition", "filesystem": filesystem}] if is_root else [],
+        "used_for": "GPT partitioned with 1 partition" if is_root else "Unused",
+    }
 
 
 def machine(region: Region, machine: Machine) -> Document:
@@ -71,6 +91,9 @@ def machine(region: Region, machine: Machine) -> Document:
         "ip_addresses": machine.addresses,
         "boot_interface": boot_interface,
         "interface_set": [boot_interface],
+        "boot_disk": machine.boot_disk and _disk(machine, machine.boot_disk),
+        "physicalblockdevice_set": [_disk(machine, disk) for disk in machine.disks],
+        "hardware_info": {"system_serial": machine.serial},
         "tag_names": [],
         "resource_uri": f"{API_ROOT}machines/{machine.system_id}/",
     }
@@ -89,13 +112,16 @@ def event(machine: Machine, event: Event) -> Document:
     }
 
 
-def script_set(machine: Machine, kind: str) -> Document:
+def script_set(machine: Machine, kind: str, names: list[str], with_output: bool) -> Document:
     scripts = machine.scripts[kind]
     exit_statuses = {ScriptStatus.PASSED: 0, ScriptStatus.FAILED: 1}
     results = [
         {"name": name, **_script_status(status), "exit_status": exit_statuses.get(status), "suppressed": False}
         for name, status in scripts.items()
+        if name in names
     ]
+    for result in results if with_output else []:
+        result["output"] = base64.b64encode(machine.outputs.get(result["name"], "").encode()).decode()
     overall = _script_status(max(scripts.values()))
     return {"system_id": machine.system_id, "type_name": kind.capitalize(), **overall, "results": results}
 

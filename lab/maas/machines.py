@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from .hardware import Drive
 from .spec import Installation
 
 ADMIN = "admin"
@@ -42,6 +43,7 @@ class ScriptStatus(IntEnum):
     PENDING = 0
     PASSED = 2
     FAILED = 3
+    ABORTED = 5
 
 
 @dataclass
@@ -49,6 +51,12 @@ class Link:
     id: int
     mode: str
     address: str | None = None
+
+
+@dataclass(frozen=True)
+class BlockDevice:
+    id: int
+    drive: Drive
 
 
 @dataclass(frozen=True)
@@ -81,8 +89,24 @@ class Machine:
     events: list[Event] = field(default_factory=list)
     scripts: dict[str, dict[str, ScriptStatus]] = field(default_factory=dict)
     """The latest commissioning, testing and installation runs."""
+    outputs: dict[str, str] = field(default_factory=dict)
+    """By script."""
+    serial: str = "Unknown"
+    disks: list[BlockDevice] = field(default_factory=list)
+    chosen_boot_disk: BlockDevice | None = None
+    root_disk: BlockDevice | None = None
+    layout: str = "flat"
+    skip_networking: bool = False
+    booted_in: int | None = None
+    """The epoch in which the server last finished POST. MAAS itself does not know this."""
+    reported_in: int | None = None
+    """The epoch in which its scripts last began to report."""
     epoch: int = 0
     """Counts status changes. Background work that began in an earlier epoch has been overtaken, and stops."""
+
+    @property
+    def boot_disk(self) -> BlockDevice | None:
+        return self.chosen_boot_disk if self.chosen_boot_disk in self.disks else next(iter(self.disks), None)
 
     @property
     def addresses(self) -> list[str]:

@@ -37,6 +37,7 @@ class OperationsApi:
         if not machine.power_type:
             raise invalid(__all__="Unconfigured power type. Please configure the power type and try again.")
         self._need_rack(machine)
+        machine.skip_networking = request.flag("skip_networking")
         self._lifecycle.commission(machine, run_tests=request.value("testing_scripts") != "none")
         return documents.machine(self._region, machine)
 
@@ -60,6 +61,8 @@ class OperationsApi:
         kernel = _kernel_to_deploy(request, series, machine)
         if not machine.links:
             raise invalid(network="Node must be configured to use a network")
+        if machine.root_disk is None:
+            raise invalid(storage="Mount the root '/' filesystem to be able to deploy this node.")
         user_data = base64.b64decode(request.value("user_data")).decode()
         self._need_rack(machine)
         for link in machine.links:
@@ -74,7 +77,9 @@ class OperationsApi:
     def release(self, request: Request, machine: Machine) -> Any:
         if machine.status in _RELEASABLE:
             self._need_rack(machine)
-            self._lifecycle.release(machine)
+            # With that setting, `erase=false` counts for nothing.
+            erase = request.flag("erase") or bool(self._region.config.get("enable_disk_erasing_on_release"))
+            self._lifecycle.release(machine, erase)
         elif machine.status not in (Status.READY, Status.RELEASING):
             raise refusal(409, f"Machine cannot be released in its current state ('{machine.status.label}').")
         return documents.machine(self._region, machine)

@@ -14,6 +14,10 @@ class PowerError(Exception):
     pass
 
 
+class StayedOffError(PowerError):
+    """The BMC accepted the request, and reports Off."""
+
+
 class PowerDriver(Protocol):
     def power_on(self, parameters: Mapping[str, str]) -> None: ...
 
@@ -26,6 +30,8 @@ class RedfishDriver:
         system = _System(parameters)
         system.force_off_and_set_pxe()
         system.reset("On")
+        if system.is_off():
+            raise StayedOffError
 
     def power_off(self, parameters: Mapping[str, str]) -> None:
         _System(parameters).force_off_and_set_pxe()
@@ -40,8 +46,11 @@ class _System:
         else:
             self._uri = self._send("GET", "/redfish/v1/Systems")["Members"][0]["@odata.id"].rstrip("/")
 
+    def is_off(self) -> bool:
+        return bool(self._send("GET", self._uri)["PowerState"] == "Off")
+
     def force_off_and_set_pxe(self) -> None:
-        if self._send("GET", self._uri)["PowerState"] != "Off":
+        if not self.is_off():
             self.reset("ForceOff")
         boot = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "Pxe"}
         self._send("PATCH", self._uri, {"Boot": boot}, etag=self._send("GET", self._uri).get("@odata.etag"))

@@ -128,7 +128,8 @@ class RecordsApi:
     def script_results(self, request: Request, machine: Machine, kind: str) -> Any:
         if kind not in machine.scripts:
             raise invalid(id=f'Unknown id "current-{kind}"')
-        return documents.script_set(machine, kind)
+        names = request.query["filters"][0].split(",") if "filters" in request.query else list(machine.scripts[kind])
+        return documents.script_set(machine, kind, names, with_output="include_output" in request.query)
 
     def _hostname_problems(self, hostname: str) -> dict[str, str]:
         if not re.fullmatch(r"[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?", hostname):

@@ -4,9 +4,11 @@ import itertools
 import random
 import threading
 import time
+from collections import defaultdict
 from ipaddress import ip_address, ip_network
 
-from .machines import Event, Machine, Status
+from .hardware import BOOT_DRIVE_MODEL, Drive, Hardware
+from .machines import BlockDevice, Event, Machine, Status
 from .spec import Fault, MaasSpec
 
 _ID_CHARACTERS = "34678abcdefghkmnpqrstwxy"
@@ -20,6 +22,7 @@ class Region:
         self.lock = threading.RLock()
         self.machines: dict[str, Machine] = {}
         self.faults: set[tuple[Fault, str | None]] = set()
+        self.hardware: dict[str, Hardware] = defaultdict(Hardware)
         self.subnet = ip_network(spec.subnet)
         self.releases = [image.removeprefix("ubuntu/") for image in spec.images if not spec.fresh]
         self.config: dict[str, object] = {}
@@ -44,6 +47,25 @@ class Region:
 
     def has_fault(self, fault: Fault, mac: str | None = None) -> bool:
         return (fault, mac) in self.faults
+
+    def strikes(self, mac: str, *faults: Fault) -> bool:
+        """Whether one of them is planted. One that happens once is used up."""
+        planted = {(fault, mac) for fault in faults} & self.faults
+        self.faults -= {key for key in planted if key[0].endswith("_once")}
+        return bool(planted)
+
+    def drives(self, mac: str) -> list[Drive]:
+        """Those that the server sees now."""
+        drives = [] if self.has_fault(Fault.NO_STORAGE, mac) else self.hardware[mac].drives
+        lacks_boot_drive = self.has_fault(Fault.NO_BOOT_DRIVE, mac)
+        return [drive for drive in drives if not (lacks_boot_drive and drive.model == BOOT_DRIVE_MODEL)]
+
+    def discover(self, machine: Machine, server_mac: str) -> None:
+        """Commissioning records every drive, even one that was deleted, and lays the boot disk out afresh."""
+        known = {disk.drive: disk for disk in machine.disks}
+        machine.serial = self.hardware[server_mac].serial
+        machine.disks = [known.get(drive) or BlockDevice(self.next_id(), drive) for drive in self.drives(server_mac)]
+        machine.root_disk, machine.layout = machine.boot_disk, "flat"
 
     def log(self, machine: Machine, event_type: str, description: str = "", level: str = "INFO") -> None:
         machine.events.append(Event(self.next_id(), event_type, description, level, time.time()))

@@ -12,6 +12,7 @@ from .records_api import RecordsApi
 from .region import Region
 from .site_api import SiteApi
 from .spec import Fault
+from .storage_api import StorageApi
 
 Call = Callable[..., Any]
 
@@ -21,6 +22,7 @@ class Router:
         self._region = region
         self._gatekeeper = Gatekeeper(region.spec.api_key, region.spec.clock_offset_seconds)
         records, operations = RecordsApi(region, lifecycle), OperationsApi(region, lifecycle)
+        storage = StorageApi(region)
         self._routes: dict[str, dict[tuple[str, str | None], Call]] = {
             **SiteApi(region).routes(),
             "events/": {("GET", "query"): records.events},
@@ -43,6 +45,11 @@ class Router:
                 ("POST", "mark_fixed"): operations.mark_fixed,
                 ("POST", "lock"): operations.lock,
                 ("POST", "unlock"): operations.unlock,
+                ("POST", "set_storage_layout"): storage.set_layout,
+            },
+            r"nodes/(\w+)/blockdevices/(\d+)/": {
+                ("POST", "set_boot_disk"): storage.set_boot_disk,
+                ("DELETE", None): storage.delete_disk,
             },
             r"nodes/(\w+)/interfaces/(\d+)/": {("POST", "link_subnet"): records.link_subnet},
             r"nodes/(\w+)/results/current-(\w+)/": {("GET", None): records.script_results},

@@ -6,6 +6,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from .hardware import Hardware
 from .lifecycle import Lifecycle
 from .machines import Machine, Status
 from .messages import Reply, Request
@@ -14,7 +15,7 @@ from .region import Region
 from .routes import Router
 from .spec import BootedServer, Fault, MaasSpec
 
-_MACHINE_FAULTS = (Fault.COMMISSIONING_FAILS, Fault.TESTING_FAILS, Fault.DEPLOYMENT_FAILS)
+_SITE_FAULTS = (Fault.RACK_DISCONNECTED, Fault.DATABASE_CONFLICT, Fault.LOST_REPLIES)
 # The nginx in front of MAAS refuses a longer request line.
 _LONGEST_TARGET = 8192
 
@@ -55,6 +56,11 @@ class SimulatedMaas:
     def clear(self, fault: Fault | str, mac: str | None = None) -> None:
         self._region.faults.discard(_fault_key(Fault(fault), mac))
 
+    def hardware(self, mac: str) -> Hardware:
+        """What is in the server, to set before it boots or to look at afterwards."""
+        with self._region.lock:
+            return self._region.hardware[mac.lower()]
+
     def machine(self, mac: str) -> Machine | None:
         with self._region.lock:
             return self._region.by_mac(mac)
@@ -66,6 +72,8 @@ class SimulatedMaas:
             if machine is None:
                 raise KeyError(mac)
             machine.owner = owner
+            if not machine.disks and status is not Status.NEW:
+                self._region.discover(machine, machine.mac)
             self._region.move(machine, status)
 
     def answer(self, request: Request, authorization: str | None) -> Reply | None:
@@ -78,7 +86,7 @@ class SimulatedMaas:
 
 
 def _fault_key(fault: Fault, mac: str | None) -> tuple[Fault, str | None]:
-    if fault not in _MACHINE_FAULTS:
+    if fault in _SITE_FAULTS:
         return fault, None
     if mac is None:
         raise ValueError(f"{fault} is planted on a MAC address.")

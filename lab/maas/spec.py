@@ -19,6 +19,7 @@ class MaasSpec:
     deploy_seconds: float = 2
     release_seconds: float = 0.2
     node_timeout_seconds: float = 30 * 60
+    """How long a server may take from power-on to its first script."""
     clock_offset_seconds: float = 0
     config: dict[str, object] = field(default_factory=dict)
     """Settings that differ from MAAS's defaults, such as `enable_disk_erasing_on_release`."""
@@ -49,11 +50,23 @@ class BootedServer(Protocol):
 
 
 class Fault(StrEnum):
-    """The first three are planted on a MAC address, the others on MAAS as a whole."""
+    """The last three are planted on MAAS as a whole, the others on a MAC address."""
 
+    NO_POWER = "no_power"
+    """The server stays off. A BMC that accepts the request and does nothing has the same effect."""
+    NO_PXE = "no_pxe"
+    """The server is on, and MAAS never hears from it."""
+    NO_PXE_ONCE = "no_pxe_once"
+    WRONG_CABLE = "wrong_cable"
+    """It boots from its second port, and enlists as a stranger."""
+    WRONG_CLOCK = "wrong_clock"
+    """It loads MAAS's system, whose signed requests are then refused. MAAS logs no event for that."""
+    NO_BOOT_DRIVE = "no_boot_drive"
+    NO_STORAGE = "no_storage"
     COMMISSIONING_FAILS = "commissioning_fails"
     TESTING_FAILS = "testing_fails"
     DEPLOYMENT_FAILS = "deployment_fails"
+    DEPLOYMENT_FAILS_ONCE = "deployment_fails_once"
     RACK_DISCONNECTED = "rack_disconnected"
     """Whatever needs a BMC gets 503 with Retry-After."""
     DATABASE_CONFLICT = "database_conflict"

@@ -41,7 +41,9 @@ class ActionModule(FleetAction):
     def fleet_target(self, host: HostVariables) -> Target:
         host.required_text("node_mac")
         fields = {"mac": normalize_mac(host.get("node_mac")), "api_key": self.text("api_key")}
-        if not self._task.action.endswith("_info"):
+        if self._task.action.endswith("_info"):
+            fields["serial"] = host.text("node_serial")
+        else:
             fields.update(self._wanted_of(host))
         return Target(host.name, {name: value for name, value in fields.items() if value is not None})
 

@@ -12,6 +12,14 @@ description:
   - Looks up one machine, or the whole fleet in one task, by MAC address.
   - A MAC address that MAAS does not know is no failure. It has RV(exists=false).
 author: The gpufleet.cluster maintainers
+options:
+  history:
+    description:
+      - Also return what explains a failed boot, which is RV(status_message), RV(events), RV(failed_scripts), RV(disks),
+        RV(interfaces), RV(serial) and RV(enlisted_as).
+      - This costs MAAS up to three more requests for each machine.
+    type: bool
+    default: false
 extends_documentation_fragment:
   - gpufleet.cluster.maas
   - gpufleet.cluster.fleet
@@ -90,6 +98,50 @@ locked:
   description: Whether it is locked against changes in MAAS.
   returned: without O(hosts)
   type: bool
+status_message:
+  description: MAAS's latest event.
+  returned: with O(history), without O(hosts)
+  type: str
+events:
+  description:
+    - Its last 50 events, newest first, without those of level DEBUG. Each has C(type), C(description), C(level) and
+      C(created), which is ISO 8601 in UTC.
+    - An attempt begins with an event of type V(Commissioning) or V(Deploying).
+  returned: with O(history), without O(hosts)
+  type: list
+  elements: dict
+  sample: [{"type": "Performing PXE boot", "description": "", "level": "INFO", "created": "2026-03-02T10:15:00Z"}]
+failed_scripts:
+  description:
+    - The scripts behind a status of V(failed_commissioning), V(failed_testing) or V(failed_deployment).
+    - Each has C(name), C(status) and C(output), which is the last 2,000 characters.
+  returned: with O(history), without O(hosts)
+  type: list
+  elements: dict
+  sample: [{"name": "20-maas-01-install-lldpd", "status": "failed", "output": "E: Unable to locate package lldpd"}]
+disks:
+  description: The disks in MAAS's record, each with C(name), C(model), C(serial) and C(size) in bytes.
+  returned: with O(history), without O(hosts)
+  type: list
+  elements: dict
+interfaces:
+  description:
+    - Its network ports, each with C(name), C(mac) and C(link).
+    - C(link) is what commissioning last saw. MAAS has it as true for a machine that has never booted.
+  returned: with O(history), without O(hosts)
+  type: list
+  elements: dict
+serial:
+  description: The server's serial, as commissioning read it. Null before that.
+  returned: with O(history), without O(hosts)
+  type: str
+enlisted_as:
+  description:
+    - New machines that have the host's C(node_serial) under another MAC address, each with C(hostname), C(system_id)
+      and C(mac). A server that boots from the wrong port enlists like that. Always empty without O(hosts).
+  returned: with O(history), without O(hosts)
+  type: list
+  elements: dict
 hosts:
   description: The values above, by inventory name.
   returned: with O(hosts)
@@ -106,13 +158,13 @@ from ..module_utils._ansible.fleet import exit_pass, read_targets
 from ..module_utils._ansible.maas import MAAS_OPTIONS, connect
 from ..module_utils._maas.fleet import describe_machines
 
-ARGUMENT_SPEC = MAAS_OPTIONS
+ARGUMENT_SPEC = {**MAAS_OPTIONS, "history": {"type": "bool", "default": False}}
 
 
 def main() -> None:
     module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
     targets = read_targets(module)
-    exit_pass(module, describe_machines(lambda: connect(module, targets), targets))
+    exit_pass(module, describe_machines(lambda: connect(module, targets), targets, module.params["history"]))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -46,18 +46,29 @@ class MaasApi:
     def ssh_keys(self) -> list[str]:
         return [entry["key"] for entry in self._read("account/prefs/sshkeys/")]
 
-    def last_events(self, machine: Machine, count: int) -> list[str]:
-        """Oldest first."""
-        events = self._read("events/", op="query", id=machine.system_id, limit=count)["events"]
-        events.sort(key=lambda event: event["id"])
-        return [" - ".join(filter(None, [event["type"], event["description"]])) for event in events]
+    def new_machines(self) -> list[Machine]:
+        return [read_machine(document) for document in self._read("machines/", status="new")]
 
-    def failed_scripts(self, machine: Machine, kind: str) -> list[str]:
+    def erases_disks_on_release(self) -> bool:
+        return self._read("maas/", op="get_config", name="enable_disk_erasing_on_release") is not False
+
+    def events(self, machine: Machine, count: int) -> list[dict[str, Any]]:
+        """Newest first."""
+        events = self._read("events/", op="query", id=machine.system_id, limit=count)["events"]
+        return sorted(events, key=lambda event: -event["id"])
+
+    def failed_scripts(self, machine: Machine, kind: str, with_output: bool = False) -> list[Mapping[str, Any]]:
+        path = f"nodes/{machine.system_id}/results/current-{kind}/"
         try:
-            return failed_scripts(self._read(f"nodes/{machine.system_id}/results/current-{kind}/"))
+            failed = failed_scripts(self._read(path))
         except RefusedError:
             # No run of this kind exists.
             return []
+        if not (failed and with_output):
+            return failed
+        # The output of the scripts that passed runs to megabytes.
+        names = ",".join(sorted({script["name"] for script in failed}))
+        return failed_scripts(self._read(path, include_output=1, filters=names))
 
     def add_ssh_key(self, key: str) -> None:
         self._client.write("POST", "account/prefs/sshkeys/", {"key": key})

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from .._core.errors import FleetError
 from .api import MaasApi
 from .machine import Machine, Status
 
 _EVENT_COUNT = 5
-_SCRIPT_KINDS = {
+SCRIPT_KINDS = {
     Status.FAILED_COMMISSIONING: "commissioning",
     Status.FAILED_TESTING: "testing",
     Status.FAILED_DEPLOYMENT: "installation",
@@ -17,15 +19,19 @@ _SCRIPT_KINDS = {
 
 
 def diagnose(api: MaasApi, machine: Machine) -> str:
-    message = f": {machine.status_message}" if machine.status_message else ""
+    message = "" if machine.status_message in (None, "", machine.status.label) else f": {machine.status_message}"
     sentences = [f"MAAS has {machine.hostname} ({machine.system_id}) as {machine.status.label}{message}"]
     # The failure must be reported even if its details cannot be read.
     with suppress(FleetError):
-        kind = _SCRIPT_KINDS.get(machine.status)
+        kind = SCRIPT_KINDS.get(machine.status)
         scripts = api.failed_scripts(machine, kind) if kind else []
         if scripts:
-            sentences.append(f"Failed scripts: {', '.join(scripts)}")
-        events = api.last_events(machine, _EVENT_COUNT)
+            sentences.append(f"Failed scripts: {', '.join(script['name'] for script in scripts)}")
+        events = [_in_words(event) for event in reversed(api.events(machine, _EVENT_COUNT))]
         if events:
             sentences.append(f"Last events: {'; '.join(event.rstrip('.') for event in events)}")
     return " ".join(f"{sentence.rstrip('.')}." for sentence in sentences)
+
+
+def _in_words(event: Mapping[str, Any]) -> str:
+    return " - ".join(filter(None, [event["type"], event["description"]]))

@@ -12,6 +12,7 @@ from .._core.identifiers import normalize_mac
 from .._core.steps import Step, Target
 from .api import WIDTH, MaasApi
 from .client import UnavailableError
+from .dossier import enlisted_as, read_dossier
 from .journey import WAITING_FOR_MAAS, Journey, Shared
 from .machine import Machine, describe
 from .route import is_awaited
@@ -19,13 +20,29 @@ from .site import Site
 from .wanted import Wanted, read_wanted
 
 
-def describe_machines(connect: Callable[[], MaasApi], targets: Mapping[str, Target]) -> Outcomes[Step]:
+def describe_machines(
+    connect: Callable[[], MaasApi], targets: Mapping[str, Target], with_history: bool = False
+) -> Outcomes[Step]:
     macs = fan_out(targets, lambda target: normalize_mac(target.fields["mac"]), width=1)
     try:
-        machines = connect().machines_by_mac(macs.results.values())
+        api = connect()
+        machines = api.machines_by_mac(macs.results.values())
+        has_serials = any(target.fields.get("serial") for target in targets.values())
+        strangers = api.new_machines() if with_history and has_serials else []
     except FleetError as error:
         return Outcomes({}, {**dict.fromkeys(macs.results, str(error)), **macs.failures})
-    return Outcomes({name: Step(describe(machines.get(mac), mac)) for name, mac in macs.results.items()}, macs.failures)
+
+    def look_up(name: str) -> Step:
+        mac = macs.results[name]
+        result = describe(machines.get(mac), mac)
+        if with_history:
+            result.update(read_dossier(api, machines.get(mac)))
+            result["enlisted_as"] = enlisted_as(strangers, mac, targets[name].fields.get("serial"))
+        return Step(result)
+
+    outcomes = fan_out({name: name for name in macs.results}, look_up, WIDTH)
+    outcomes.failures.update(macs.failures)
+    return outcomes
 
 
 def advance_machines(

@@ -8,6 +8,10 @@ from enum import Enum
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
+from .disks import Disk, read_disks
+
+SCRIPT_FAILURES = {3: "failed", 4: "timed_out", 8: "failed_installing", 11: "failed_applying_network"}
+
 
 class Status(Enum):
     """By number, because MAAS's names are display text."""
@@ -51,6 +55,13 @@ class Status(Enum):
 
 
 @dataclass(frozen=True)
+class Interface:
+    name: str
+    mac: str
+    link: bool | None
+
+
+@dataclass(frozen=True)
 class Machine:
     system_id: str
     hostname: str
@@ -69,6 +80,9 @@ class Machine:
     addresses: tuple[str, ...]
     """Those of the boot interface come first."""
     static_addresses: tuple[str, ...]
+    serial: str | None
+    interfaces: tuple[Interface, ...]
+    disks: tuple[Disk, ...]
 
     @property
     def has_os(self) -> bool:
@@ -112,13 +126,23 @@ def read_machine(document: Mapping[str, Any]) -> Machine:
         macs=tuple(interface["mac_address"].lower() for interface in interfaces if interface.get("mac_address")),
         addresses=tuple(dict.fromkeys(addresses)),
         static_addresses=tuple(link["ip_address"] for link in links if link["mode"] == "static"),
+        serial=_serial(document),
+        interfaces=tuple(
+            Interface(interface["name"], interface["mac_address"].lower(), interface.get("link_connected"))
+            for interface in document.get("interface_set") or []
+            if interface.get("type") == "physical" and interface.get("mac_address")
+        ),
+        disks=read_disks(document),
     )
 
 
-def failed_scripts(script_set: Mapping[str, Any]) -> list[str]:
-    failed, timed_out, failed_installing, failed_network_setup = 3, 4, 8, 11
-    failures = (failed, timed_out, failed_installing, failed_network_setup)
-    return [result["name"] for result in script_set["results"] if result["status"] in failures]
+def _serial(document: Mapping[str, Any]) -> str | None:
+    serial = ((document.get("hardware_info") or {}).get("system_serial") or "").strip()
+    return None if serial in ("", "Unknown") else serial
+
+
+def failed_scripts(script_set: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return [result for result in script_set["results"] if result["status"] in SCRIPT_FAILURES]
 
 
 def describe(machine: Machine | None, mac: str) -> dict[str, Any]:

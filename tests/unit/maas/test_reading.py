@@ -54,7 +54,7 @@ def test_recorded_scripts_that_passed_or_were_aborted_have_not_failed(recorded):
 def test_scripts_that_failed_or_timed_out_are_named():
     results = [{"name": f"script{status}", "status": status} for status in range(12)]
 
-    assert failed_scripts({"results": results}) == ["script3", "script4", "script8", "script11"]
+    assert [script["status"] for script in failed_scripts({"results": results})] == [3, 4, 8, 11]
 
 
 def test_a_bonded_machine_with_a_status_from_the_future_is_read():

@@ -13,7 +13,7 @@ from tests.support.maas import API_KEY, oauth_header
 LEFT_OUT = {
     *("subnet", "subnet again", "range", "range again", "dhcp before range", "dhcp no rack", "dhcp"),
     *("tag", "tag again", "tag add", "tag add again"),
-    *("layout", "layout when Allocated", "workload annotation", "importing"),
+    *("workload annotation", "importing"),
 }
 MAC = "02:00:00:00:00:02"
 NEW_MACHINE = {"architecture": "amd64/generic", "commission": "false"}

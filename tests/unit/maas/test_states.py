@@ -190,7 +190,8 @@ def test_a_failure_is_explained_and_tried_once_in_each_run(make_site, fault, sta
     for runs in (1, 2):
         reason = site.run().failed["gpu001"]
         assert site.writes().count(attempts) == runs
-    assert f"as {status}: Marking node failed" in reason
+    assert f"as {status}. " in reason
+    assert "Marking node failed - " in reason
     assert f"Failed scripts: {script}. Last events: " in reason
 
     site.maas.clear(fault, site.server.mac)
