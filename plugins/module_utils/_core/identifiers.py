@@ -7,13 +7,24 @@ import re
 from .errors import FleetError
 
 _MAC_DIGITS = 12
+_SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+", re.IGNORECASE)
+
+
+def is_scientific(text: str) -> bool:
+    """Whether a spreadsheet has rounded it to a power of ten. 1234E56 is no such thing, but a possible serial."""
+    return _SCIENTIFIC.fullmatch(text) is not None
 
 
 def normalize_mac(value: object) -> str:
     """Return any usual spelling of a MAC address as aa:bb:cc:dd:ee:ff."""
     if isinstance(value, (int, float)):
         raise FleetError(f"{value} is a number: YAML reads an unquoted MAC address of digits as one. Put it in quotes.")
-    digits = re.sub(r"[\s:.-]", "", str(value)).lower()
-    if not re.fullmatch(f"[0-9a-f]{{{_MAC_DIGITS}}}", digits):
+    text = str(value).strip().lower()
+    octets = text.split(":")
+    if len(octets) == _MAC_DIGITS // 2 and all(octets):
+        # BSD's and ISC's tools leave out an octet's leading zero.
+        text = "".join(octet.zfill(2) for octet in octets)
+    digits = re.sub(r"^0x|[\s:.-]", "", text)
+    if is_scientific(text) or not re.fullmatch(f"[0-9a-f]{{{_MAC_DIGITS}}}", digits):
         raise FleetError(f"'{value}' is not a MAC address, which has {_MAC_DIGITS} hexadecimal digits.")
     return ":".join(digits[start : start + 2] for start in range(0, _MAC_DIGITS, 2))

@@ -1,0 +1,99 @@
+"""What the inventory plugins share: all hosts or none, and text from outside that stays text."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ansible import template
+from ansible.errors import AnsibleError
+from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
+from ansible.utils import unsafe_proxy
+
+from ...module_utils._core.errors import FleetError, redact
+
+_HARMLESS = re.compile(r"(?!True$|False$)[\w .:/-]*")
+# Since ansible-core 2.19, text is no template unless it is marked as trusted. Before, it was unless marked as unsafe.
+_TRUST = getattr(template, "trust_as_template", None)
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    variables: Mapping[str, Any]
+    groups: Iterable[str]
+    context: Mapping[str, Any] = field(default_factory=dict)
+    """What `compose`, `groups` and `keyed_groups` see beside the variables."""
+
+
+class InventorySource(BaseInventoryPlugin, Constructable):
+    NAME: ClassVar[str]
+
+    def read_hosts(self, path: Path, use_cache: bool) -> list[Host]:
+        raise NotImplementedError
+
+    def verify_file(self, path: str) -> bool:
+        kind = self.NAME.rpartition(".")[2]
+        return path.endswith((f"{kind}.yml", f"{kind}.yaml")) and bool(super().verify_file(path))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        try:
+            self._refuse_unknown_options(self._read_config_data(path))
+            for host in self.read_hosts(Path(path), cache):
+                self._add(host)
+        except (FleetError, AnsibleError) as error:
+            # Of an exception, Ansible by default makes a warning, and runs the playbook on whatever hosts are left.
+            self.display.error(f"The inventory {path} is refused, so nothing was run.", wrap_text=False)
+            self.display.display(str(error), stderr=True)
+            sys.exit(1)
+
+    def _refuse_unknown_options(self, config: Mapping[str, Any]) -> None:
+        known = list(self.get_options())
+        for option in config:
+            if option not in known:
+                hint = "".join(f" Did you mean {match}?" for match in get_close_matches(str(option), known, n=1))
+                raise FleetError(f"{self.NAME} has no option {option}.{hint}")
+
+    def _add(self, host: Host) -> None:
+        inventory: Any = self.inventory
+        inventory.add_host(host.name)
+        for group in host.groups:
+            inventory.add_child(inventory.add_group(group), host.name)
+        for name, value in host.variables.items():
+            inventory.set_variable(host.name, name, _literal(value) if name.endswith("password") else _as_data(value))
+        if any(map(self.get_option, ("compose", "groups", "keyed_groups"))):
+            self._construct(host, inventory.get_host(host.name).get_vars())
+
+    def _construct(self, host: Host, variables: Mapping[str, Any]) -> None:
+        known, strict = {**variables, **_as_data(host.context)}, self.get_option("strict")
+        try:
+            self._set_composite_vars(self.get_option("compose"), known, host.name, strict)
+            self._add_host_to_composed_groups(self.get_option("groups"), known, host.name, strict)
+            self._add_host_to_keyed_groups(self.get_option("keyed_groups"), known, host.name, strict)
+        except AnsibleError as error:
+            password = host.variables.get("bmc_password", "")
+            raise FleetError(redact(str(error), [password, repr(password)[1:-1]])) from None
+
+
+def _as_data(value: Any) -> Any:
+    """Harmless text goes unmarked, because `ansible-inventory` would show every mark."""
+    if isinstance(value, Mapping):
+        return {key: _as_data(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_data(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if not _HARMLESS.fullmatch(value):
+        return _literal(value)
+    return _TRUST(value) if _TRUST else value
+
+
+def _literal(text: str) -> Any:
+    """The older cores would turn text that is merely unsafe, such as [1,2], into a list."""
+    return text if _TRUST else unsafe_proxy.NativeJinjaUnsafeText(text)

@@ -1,0 +1,130 @@
+"""Find a sheet's header among its titles, and tell which column holds what."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from ...module_utils._core.errors import FleetError, did_you_mean
+from .._report.text import printable
+from .grid import Grid, column_letter
+from .problems import Problem
+
+_ROWS_SEARCHED = 100
+_LONGEST_HEADING = 60
+_REMARK = re.compile(r"\(.*?\)|\[.*?\]")
+_BY_LETTER = re.compile(r"column ([a-z]{1,3})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    headings: Sequence[str]
+    """Patterns for a whole heading, as `squashed` leaves it. A column that fits an earlier one is preferred."""
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    headings: list[str]
+    candidates: dict[str, list[int]]
+    """For each field that was found, the columns that fit it best."""
+
+    def label(self, index: int) -> str:
+        heading = printable(self.headings[index], _LONGEST_HEADING) if index < len(self.headings) else ""
+        return f"{column_letter(index)} ({heading})" if heading else column_letter(index)
+
+
+def squashed(heading: str) -> str:
+    """Only the letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+class Columns:
+    """The fields of one kind of sheet. `chosen` has the user's heading for a field, or None to leave it unread."""
+
+    def __init__(self, fields: Sequence[Field], chosen: Mapping[str, str | None]) -> None:
+        names = [field.name for field in fields]
+        for name in chosen:
+            if name not in names:
+                raise FleetError(f"`columns` takes {', '.join(names)}, but not {name}.{did_you_mean(name, names)}")
+        self._chosen = {name: heading for name, heading in chosen.items() if heading}
+        self._usual = [field for field in fields if field.name not in chosen]
+
+    def find_header(self, grid: Grid) -> Header | None:
+        """The first of the rows that name the most fields."""
+        headers = []
+        for row, cells in islice(grid.rows.items(), _ROWS_SEARCHED):
+            headings = self._stacked(grid.rows.get(row - 1, []), cells)
+            candidates = self._match(headings)
+            if len(candidates) >= min(2, sum(map(bool, cells))):
+                headers.append(Header(row, headings, {**candidates, **self._by_letter(headings)}))
+        return max(headers, key=lambda header: len(header.candidates), default=None)
+
+    def merit(self, grid: Grid) -> int:
+        header = self.find_header(grid)
+        return len(header.candidates) if header else 0
+
+    def problems(self, header: Header) -> list[Problem]:
+        problems = [
+            f"No column has the heading {heading}, which `columns` gives for {name}."
+            + did_you_mean(heading, header.headings)
+            for name, heading in self._chosen.items()
+            if name not in header.candidates
+        ]
+        problems += [
+            f"Columns {' and '.join(map(header.label, indexes))} could each be {name}. "
+            f"Choose one, as in `columns: {{{name}: column {column_letter(indexes[0])}}}`."
+            for name, indexes in header.candidates.items()
+            if len(indexes) > 1
+        ]
+        return [Problem(message, header.row) for message in problems]
+
+    def _stacked(self, above: list[str], cells: list[str]) -> list[str]:
+        """A header may have two rows, with BMC above IP and MAC."""
+        if not any(above[1:]):
+            return cells
+        headings, spanning = [], ""
+        for upper, lower in zip_longest(above, cells, fillvalue=""):
+            spanning = upper or spanning
+            both = f"{spanning} {lower}"
+            headings.append(both if lower and self._match([both]) else lower or upper)
+        return headings
+
+    def _match(self, headings: list[str]) -> dict[str, list[int]]:
+        whole = [squashed(heading) for heading in headings]
+        found = {
+            name: indexes
+            for name, heading in self._chosen.items()
+            if (indexes := [index for index, text in enumerate(whole) if text and text == squashed(heading)])
+        }
+        taken = {index for indexes in (*found.values(), *self._by_letter(headings).values()) for index in indexes}
+        for spellings in (whole, *zip(*map(_readings, headings))):
+            for field in self._usual:
+                fits = [_fitting(pattern, spellings) - taken for pattern in field.headings]
+                if any(fits):
+                    found.setdefault(field.name, sorted(next(filter(None, fits))))
+                    taken = taken.union(*fits)
+        return found
+
+    def _by_letter(self, headings: list[str]) -> dict[str, list[int]]:
+        indexes = {column_letter(index): index for index in range(len(headings))}
+        letters = {name: _BY_LETTER.fullmatch(heading) for name, heading in self._chosen.items()}
+        return {
+            name: [indexes[match[1].upper()]]
+            for name, match in letters.items()
+            if match and match[1].upper() in indexes
+        }
+
+
+def _readings(heading: str) -> tuple[str, str]:
+    """With what is in brackets in front, as `MAC (BMC)` needs, and without it, as `Rack (see plan)` does."""
+    bare = squashed(_REMARK.sub("", heading))
+    return squashed("".join(_REMARK.findall(heading))) + bare, bare
+
+
+def _fitting(pattern: str, spellings: Sequence[str]) -> set[int]:
+    fits = re.compile(pattern).fullmatch
+    return {index for index, text in enumerate(spellings) if fits(text)}
