@@ -40,3 +40,27 @@ options:
 notes:
   - Proxy settings in the environment are ignored, and redirects are not followed.
 """
+
+    SITE = r"""
+options:
+  url:
+    description: The address of MAAS, such as V(http://maas01:5240/MAAS). Defaults to E(MAAS_URL).
+    type: str
+  api_key:
+    description: What C(maas apikey --username USER) prints for an administrator. Defaults to E(MAAS_API_KEY).
+    type: str
+  validate_certs:
+    description: Whether to verify the certificate of an HTTPS address.
+    type: bool
+    default: true
+  ca_path:
+    description: The authorities to trust, as a PEM file or directory on the host that runs the task.
+    type: path
+  timeout:
+    description: Seconds to wait for each of MAAS's answers.
+    type: float
+    default: 60
+notes:
+  - Every write is read back. One whose reply is lost is not sent again.
+  - In check mode, a missing subnet or range that an earlier task would have made is a warning, not a failure.
+"""

@@ -26,11 +26,13 @@ MAAS_OPTIONS: dict[str, Any] = {
 
 
 def connect(module: AnsibleModule, targets: Mapping[str, Target]) -> MaasApi:
-    options = module.params
     # The action moves the option into the targets, so what is left among the options came from the environment.
-    api_key = next(iter(targets.values())).fields.get("api_key") or options["api_key"]
+    return MaasApi(make_client(module, next(iter(targets.values())).fields.get("api_key")))
+
+
+def make_client(module: AnsibleModule, api_key: str | None = None) -> MaasClient:
+    options = module.params
+    api_key = api_key or options["api_key"]
     if not options["url"] or not api_key:
         raise FleetError("Set url and api_key, or MAAS_URL and MAAS_API_KEY on the host that runs this task.")
-    return MaasApi(
-        MaasClient(options["url"], api_key, options["timeout"], options["validate_certs"], options["ca_path"])
-    )
+    return MaasClient(options["url"], api_key, options["timeout"], options["validate_certs"], options["ca_path"])

@@ -64,7 +64,20 @@ class MaasClient:
         """Sent once, and as a form: MAAS accepts a JSON `deploy`, ignores it, and installs its default release."""
         return self._send(method, path, urlencode(form).encode(), Deadline(self._timeout), secrets)
 
+    def submit(self, method: str, path: str, form: Mapping[str, Any], secrets: Iterable[str] = ()) -> None:
+        """A write whose reply may be text, or empty. A list becomes repeated keys, and an empty one an empty value."""
+        fields = {name: _form_value(value) for name, value in form.items()}
+        self._request(method, path, urlencode(fields, doseq=True).encode(), Deadline(self._timeout), secrets)
+
     def _send(self, method: str, path: str, body: bytes | None, deadline: Deadline, secrets: Iterable[str] = ()) -> Any:
+        try:
+            return json.loads(self._request(method, path, body, deadline, secrets).text)
+        except ValueError:
+            raise self._not_maas() from None
+
+    def _request(
+        self, method: str, path: str, body: bytes | None, deadline: Deadline, secrets: Iterable[str]
+    ) -> Response:
         headers = {"Authorization": self._authorization(), "Accept": "application/json"}
         if body is not None:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
@@ -76,10 +89,7 @@ class MaasClient:
             ) from None
         if response.status >= 300:
             raise self._error(method, response, [*self._key, *secrets])
-        try:
-            return json.loads(response.text)
-        except ValueError:
-            raise self._not_maas() from None
+        return response
 
     def _authorization(self) -> str:
         """Good for one request, as MAAS refuses a nonce that it has seen."""
@@ -121,6 +131,12 @@ class MaasClient:
         return FleetError(
             f"{self._http.origin}{self._root} is not the MAAS API. Check url, which is usually http://HOST:5240/MAAS."
         )
+
+
+def _form_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value == [] else value
 
 
 def _key_refused(body: str) -> FleetError:
