@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,7 +18,8 @@ from .errors import FailedReadError, RefusedError, UnansweredWriteError, Unavail
 from .trust import Trust
 
 try:
-    from redfish.rest.v1 import HttpClient, RetriesExhaustedError
+    from redfish.rest.v1 import HttpClient, RestResponse, RetriesExhaustedError
+    from requests import Request
 
     from .transport import Transport
 except ImportError:
@@ -103,6 +104,16 @@ class Client:
     def post(self, uri: str, body: Json) -> Answer:
         return self._request("POST", uri, body)
 
+    def upload(self, uri: str, content_type: str, size: int, chunks: Iterable[bytes], timeout: float) -> Answer:
+        """POST a body piece by piece, and only once. The `redfish` package would build all of it in memory."""
+        path = _local_path(uri)
+        headers = {"Accept": "application/json", "Authorization": f"Basic {self._login.token}"}
+        request = Request("POST", self._redfish.get_base_url() + path, headers).prepare()
+        request.headers.update({"Content-Type": content_type, "Content-Length": str(size)})
+        request.body = chunks  # type: ignore[assignment]
+        self._transport.deadline = Deadline(timeout)
+        return self._interpret("POST", path, RestResponse(None, self._transport.send(request)))
+
     def delete(self, uri: str) -> None:
         self._request("DELETE", uri)
 
@@ -133,8 +144,7 @@ class Client:
     def _request(
         self, method: str, uri: str, body: Json | None = None, headers: Mapping[str, str] | None = None
     ) -> Answer:
-        parts = urlsplit(uri)
-        path = "/" + parts.path.lstrip("/") + (f"?{parts.query}" if parts.query else "")
+        path = _local_path(uri)
         # Compression turns some BMCs' ETags weak.
         all_headers = {"Accept": "application/json", "Accept-Encoding": "identity", **(headers or {})}
         deadline = self._transport.deadline = Deadline(self._timeout)
@@ -178,6 +188,11 @@ class Client:
         return Answer(
             body or {}, response.getheader("ETag") or dig(body, "@odata.etag"), response.getheader("Location")
         )
+
+
+def _local_path(uri: str) -> str:
+    parts = urlsplit(uri)
+    return "/" + parts.path.lstrip("/") + (f"?{parts.query}" if parts.query else "")
 
 
 def _json_object(content: str) -> Json | None:

@@ -11,6 +11,10 @@ class UnavailableError(FleetError):
     """The BMC is down or busy, and has changed nothing. That may pass."""
 
 
+class SilentError(FleetError):
+    """No answer came in time. Only a BMC that is known to be restarting is worth asking again."""
+
+
 class UnansweredWriteError(FleetError):
     """A write was sent and no answer came, so it may or may not have been carried out."""
 

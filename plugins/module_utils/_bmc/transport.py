@@ -22,7 +22,7 @@ from .._core.deadline import Deadline
 from .._core.errors import FleetError
 from .._core.http import cut_off_at
 from .address import Address
-from .errors import UnansweredWriteError, UnavailableError
+from .errors import SilentError, UnansweredWriteError, UnavailableError
 from .trust import Trust
 
 
@@ -89,7 +89,7 @@ class Transport(BaseAdapter):
     def _failure(self, error: Exception) -> FleetError:
         where = f"The BMC at {self._address.endpoint}"
         if self.deadline.expired or isinstance(error, socket.timeout):
-            return FleetError(
+            return SilentError(
                 f"{where} did not answer within {self.deadline.seconds:g} s. "
                 "Check its address and its network, or restart it."
             )

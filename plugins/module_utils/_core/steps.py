@@ -35,4 +35,8 @@ class Step:
     """Empty once finished. Otherwise it completes the sentence "Gave up waiting for ..."."""
     wants_turn: bool = False
     """Its next step powers something on, which is staggered by rack."""
+    wants_place: bool = False
+    """Its next step may be taken by only so many targets at once. It rests until the action's gate admits it."""
+    failure: str = ""
+    """Why it has failed. Unlike an exception, this still hands the memo to the action."""
     memo: dict[str, Any] = field(default_factory=dict)

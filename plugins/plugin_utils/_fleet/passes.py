@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,13 +50,20 @@ class FleetRun:
                 self.changed.add(name)
             if step.before is not None and step.after is not None:
                 self.diffs.setdefault(name, (step.before, step.after))
-            if not step.waiting_for:
+            if step.failure:
+                self.failed[name] = step.failure
+            elif not step.waiting_for:
                 self.finished[name] = step
         return {name: step for name, step in outcome.steps.items() if step.waiting_for}
 
 
 class LostDelegateError(FleetError):
     """The host on which the module runs cannot be reached. That is no fault of the first host in the play."""
+
+
+Gate = Callable[[dict[str, Step], FleetRun], Collection[str]]
+"""Takes the steps that are waiting, and names those that want a place and now get one. It may also end some: it
+removes them from the steps and enters them in the run."""
 
 
 class Passes:
@@ -66,7 +73,9 @@ class Passes:
         racks: Mapping[str, str | None],
         call_module: Callable[[list[Target]], Pass],
         show: Callable[[str], None],
+        gate: Gate = lambda waiting, run: waiting,
     ) -> None:
+        self._gate = gate
         self._targets = targets
         self._racks = racks
         self._call_module = call_module
@@ -99,10 +108,11 @@ class Passes:
             time.sleep(max(0, pacing.poll_interval))
             queue = [name for name in self._targets if name in self._waiting and self._waiting[name].wants_turn]
             turns = set(stagger.grant(queue, time.monotonic()))
+            admitted = set(self._gate(self._waiting, self._run))
             due = [
                 replace(self._targets[name], memo=step.memo, has_turn=name in turns)
                 for name, step in self._waiting.items()
-                if name in turns or not step.wants_turn
+                if (name in turns or not step.wants_turn) and (name in admitted or not step.wants_place)
             ]
             # Each gets a last look after its deadline, since a pass that another host held up has old news.
             overdue = [target.name for target in due if self._seconds_waited[target.name] >= pacing.wait_timeout]

@@ -1,0 +1,51 @@
+"""What has been done to one server. The action stores it after every pass, and hands it to the next run.
+
+Each write is entered one pass before it is sent. So whenever a run is killed, the next knows what to look for.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .images import BMC
+
+ANNOUNCED = "announced"
+"""It may or may not have been sent."""
+SENT = "sent"
+SCHEDULED = "scheduled"
+"""The BMC keeps it for the next boot. Nothing has been flashed."""
+WRITTEN = "written"
+"""Its task has ended, and the version does not show yet."""
+
+
+@dataclass
+class Update:
+    checksum: str
+    versions: dict[str, str]
+    """What it should bring, by component."""
+    announced_at: float
+    stage: str = ANNOUNCED
+    task: str | None = None
+    older_tasks: list[str] = field(default_factory=list)
+    adopted: bool = False
+    """The task was there already, so nobody knows which image it holds."""
+
+    @property
+    def is_for_bmc(self) -> bool:
+        return BMC in self.versions
+
+    @property
+    def title(self) -> str:
+        return " and ".join(f"{component} {version}" for component, version in self.versions.items())
+
+
+@dataclass
+class Journal:
+    updates: list[Update] = field(default_factory=list)
+    was_off: bool = False
+    """The server has been down since the images were staged, so it is not stopped again."""
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Journal:
+        return cls([Update(**update) for update in data.get("updates", [])], data.get("was_off", False))
