@@ -1,0 +1,26 @@
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from ..plugin_utils._bringup.records import INSTALLING, editing_record
+from ..plugin_utils._first_server.action import FirstServerAction
+from ..plugin_utils._first_server.attempt import PREPARING, STAGES
+
+ARGUMENT_SPEC: dict[str, Any] = {"stage": {"type": "str", "required": True, "choices": STAGES}}
+_BELIEVE_EMPTY_SECONDS = 24 * 3600
+
+
+class ActionModule(FirstServerAction):
+    def perform(self) -> dict[str, Any]:
+        stage = str(self.options(ARGUMENT_SPEC)["stage"])
+        if not self.check_mode:
+            self.workplace.write_attempt(replace(self.read_attempt(), stage=stage))
+        if not self.check_mode and stage == PREPARING:
+            with editing_record(self.state_dir, self.server.name) as record:
+                record.os, record.empty_until = INSTALLING, time.time() + _BELIEVE_EMPTY_SECONDS
+        return {"changed": False, "stage": stage}

@@ -1,0 +1,46 @@
+"""The base of the first_server_* actions, which run on the controller for the play's one host."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from ...module_utils._core.errors import FleetError
+from .._fleet.controller_action import ControllerAction
+from .._fleet.variables import HostVariables, plain_data
+from .._ssh.endpoint import configured_defaults, endpoint_of
+from .attempt import Attempt, Workplace
+from .delivery import Delivery
+from .settings import Settings, read_settings
+
+
+class FirstServerAction(ControllerAction):
+    @cached_property
+    def server(self) -> HostVariables:
+        return self.host(self.task_vars["inventory_hostname"])
+
+    @cached_property
+    def workplace(self) -> Workplace:
+        return Workplace(self.state_dir.absolute(), self.server.name)
+
+    def read_attempt(self) -> Attempt:
+        serial = self.server.text("node_serial")
+        if not serial:
+            raise FleetError("node_serial is not set. A disk is wiped only once the BMC has confirmed the serial.")
+        return self.workplace.read_attempt(serial.strip())
+
+    def delivery(self, settings: dict[str, Any]) -> Delivery:
+        texts = {
+            name: str(settings.get(name) or "") for name in ("iso", "iso_sha256", "serve_address", "web_url", "web_dir")
+        }
+        return Delivery(**texts, serve_port=int(settings.get("serve_port") or 0))
+
+    def settings(self, settings: dict[str, Any]) -> Settings:
+        """Join the role's variables, which come without their prefix, with the host's."""
+        given = {
+            **{f"first_server_{name}": value for name, value in settings.items()},
+            **{name: self.server.get(name) for name in ("ansible_host", "node_mac", "os_root_disk")},
+            "inventory_hostname": self.server.name,
+            "ansible_user": endpoint_of(self.server, configured_defaults()).user,
+        }
+        return read_settings(plain_data(given), list(self.delivery(settings).problems()))
