@@ -1,0 +1,3 @@
+---
+- name: Install MAAS and set up the site in it
+  ansible.builtin.import_playbook: gpufleet.cluster.maas
