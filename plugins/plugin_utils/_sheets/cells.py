@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from ipaddress import ip_address
+from unicodedata import normalize
 
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.identifiers import is_scientific, normalize_mac
@@ -27,7 +28,7 @@ _PLACEHOLDERS = {
     "dhcp",
 }
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*?)'?""")
-_NUMBER = re.compile(r"\d+[.,]\d+|\d{1,3}([.,' \u00a0\u202f]\d{3})+([.,]\d+)?")
+_NUMBER = re.compile(r"\d+[.,]\d+|\d{1,3}([.,' ]\d{3})+([.,]\d+)?")
 _LABEL = r"[a-z0-9]([a-z0-9_-]{0,61}[a-z0-9])?"
 _HOST_NAME = re.compile(rf"(?![\d.]+$){_LABEL}(\.{_LABEL})*")
 _DOTTED_QUAD = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})\.([0-9]{1,3})\.([0-9]{1,3})")
@@ -37,6 +38,7 @@ _UNITS = re.compile(rf"{_UNIT}(?:\s*(?:-|\u2013|to)\s*{_UNIT})?", re.IGNORECASE)
 
 def unmarked(text: str) -> str:
     """Without the marks that keep a spreadsheet from reading a number. Empty if it only says that there is no value."""
+    text = normalize("NFKC", text)  # Full-width letters and digits, and spaces that do not break.
     if marked := _KEPT_AS_TEXT.fullmatch(text):
         text = (marked[1] or marked[2] or "").strip()
     return "" if text.casefold() in _PLACEHOLDERS else text

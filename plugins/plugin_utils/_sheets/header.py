@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
+from unicodedata import normalize
 
 from ...module_utils._core.errors import FleetError, did_you_mean
 from .._report.text import printable
@@ -39,7 +40,7 @@ class Header:
 
 def squashed(heading: str) -> str:
     """Only the letters and digits, in lower case."""
-    return re.sub(r"[\W_]", "", heading.casefold())
+    return re.sub(r"[\W_]", "", normalize("NFKC", heading).casefold())
 
 
 class Columns:
@@ -52,13 +53,15 @@ class Columns:
                 raise FleetError(f"`columns` takes {', '.join(names)}, but not {name}.{did_you_mean(name, names)}")
         self._chosen = {name: heading for name, heading in chosen.items() if heading}
         self._usual = [field for field in fields if field.name not in chosen]
+        usual = [pattern for field in self._usual for pattern in field.headings]
+        self._any = re.compile("|".join([*usual, *map(squashed, self._chosen.values())]))
 
     def find_header(self, grid: Grid) -> Header | None:
         """The first of the rows that name the most fields."""
         headers = []
         for row, cells in islice(grid.rows.items(), _ROWS_SEARCHED):
             headings = self._stacked(grid.rows.get(row - 1, []), cells)
-            candidates = self._match(headings)
+            candidates = self._match(headings) if any(map(self._knows, headings)) else {}
             if len(candidates) >= min(2, sum(map(bool, cells))):
                 headers.append(Header(row, headings, {**candidates, **self._by_letter(headings)}))
         return max(headers, key=lambda header: len(header.candidates), default=None)
@@ -90,8 +93,11 @@ class Columns:
         for upper, lower in zip_longest(above, cells, fillvalue=""):
             spanning = upper or spanning
             both = f"{spanning} {lower}"
-            headings.append(both if lower and self._match([both]) else lower or upper)
+            headings.append(both if lower and self._knows(both) else lower or upper)
         return headings
+
+    def _knows(self, heading: str) -> bool:
+        return any(map(self._any.fullmatch, {squashed(heading), *_readings(heading)}))
 
     def _match(self, headings: list[str]) -> dict[str, list[int]]:
         whole = [squashed(heading) for heading in headings]

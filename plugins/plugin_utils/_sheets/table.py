@@ -22,7 +22,7 @@ _REMARK = re.compile(
     r"|[#*] |[-=_]{3}|.*:$",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"[^\W\d]{3,}\W* | [^\W\d]{3,}")
+_PROSE = re.compile(r"^\D*$|[^\W\d]{3}\W* | [^\W\d]{3}")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Table:
 
     def _is_remark(self, cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell]
-        if len(filled) == 1 and _SENTENCE.search(filled[0]):
+        if len(filled) == 1 and len(self.header.headings) > 1 and _PROSE.search(filled[0]):
             return True
         is_sparse = len(filled) <= max(2, len(self.header.headings) // 2)
         return is_sparse and _REMARK.match(filled[0]) is not None

@@ -20,6 +20,7 @@ _USUAL_ROLES = {
     "mirrors": "(registry)?mirrors?",
     "ufm": "ufm",
 }
+ROLE_GROUPS = tuple(_USUAL_ROLES)
 _SEPARATOR = re.compile(r"[,;/+&|]|\band\b")
 
 
@@ -53,7 +54,7 @@ class Grouping:
                 groups += self._groups_of(server.values["role"])
             except FleetError as error:
                 self._table.complain(str(error), server.row, "role")
-        rack = [f"rack_{slug(server.values['node_rack']).replace('-', '_')}"] if "node_rack" in server.values else []
+        rack = [group_name("rack", server.values["node_rack"])] if "node_rack" in server.values else []
         server.groups = list(dict.fromkeys([*(groups or self._default), *rack]))
 
     def check_members(self, servers: Iterable[Server]) -> None:
@@ -67,13 +68,17 @@ class Grouping:
             if known and all(known):
                 return [group for groups in known for group in groups]
         raise FleetError(
-            f"This role is not one of {', '.join(_USUAL_ROLES)}. Give its groups in `roles`, or none to leave it out."
+            f"This role is not one of {', '.join(ROLE_GROUPS)}. Give its groups in `roles`, or none to leave it out."
         )
 
     def _known(self, role: str) -> list[str]:
         if role in self._roles:
             return self._roles[role]
         return [group for group, words in _USUAL_ROLES.items() if re.fullmatch(f"({words})(nodes?|servers?)?", role)]
+
+
+def group_name(prefix: str, text: str) -> str:
+    return f"{prefix}_{slug(text).replace('-', '_')}"
 
 
 def _keys(server: Server) -> list[str]:
