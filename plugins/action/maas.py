@@ -10,13 +10,14 @@ from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..module_utils._core.identifiers import normalize_mac
+from ..module_utils._core.schema import whole_number
 from ..module_utils._core.steps import Target
 from ..module_utils._maas.wanted import is_ip_address
 from ..plugin_utils._access.in_force import password_in_force
 from ..plugin_utils._fleet.fleet_action import FleetAction
 from ..plugin_utils._fleet.variables import HostVariables
 
-_ONE_MACHINE_OPTIONS = ("mac", "hostname", "ip_address", "bmc_address", "bmc_system_id")
+_ONE_MACHINE_OPTIONS = ("mac", "hostname", "ip_address", "bmc_address", "bmc_system_id", "replace_installation")
 
 
 class ActionModule(FleetAction):
@@ -29,6 +30,8 @@ class ActionModule(FleetAction):
                 raise FleetError(f"With hosts, {', '.join(misplaced)} cannot be set: each host has its own.")
             if not isinstance(self._system_ids, Mapping):
                 raise FleetError("bmc_system_ids must be a dictionary from inventory name to Redfish system id.")
+            if not isinstance(self._installations, Mapping):
+                raise FleetError("replace_installations must be a dictionary from inventory name to installation id.")
         return super().perform()
 
     def single_target(self) -> Target:
@@ -40,14 +43,14 @@ class ActionModule(FleetAction):
 
     def fleet_target(self, host: HostVariables) -> Target:
         host.required_text("node_mac")
-        fields = {"mac": normalize_mac(host.get("node_mac")), "api_key": self.text("api_key")}
+        fields: dict[str, Any] = {"mac": normalize_mac(host.get("node_mac")), "api_key": self.text("api_key")}
         if self._task.action.endswith("_info"):
             fields["serial"] = host.text("node_serial")
         else:
             fields.update(self._wanted_of(host))
         return Target(host.name, {name: value for name, value in fields.items() if value is not None})
 
-    def _wanted_of(self, host: HostVariables) -> dict[str, str | None]:
+    def _wanted_of(self, host: HostVariables) -> dict[str, Any]:
         address = host.text("ansible_host") or host.name
         system_id = self._system_ids.get(host.name)
         return {
@@ -58,7 +61,17 @@ class ActionModule(FleetAction):
             "bmc_username": self.text("bmc_username") or host.text("bmc_username"),
             "bmc_password": self.text("bmc_password") or password_in_force(host),
             "bmc_system_id": str(system_id) if system_id else None,
+            "root_disk": host.get("os_root_disk") or None,
+            "replace_installation": self._installation_to_replace(host.name),
         }
+
+    def _installation_to_replace(self, name: str) -> int | None:
+        installation = self._installations.get(name)
+        return None if installation is None else whole_number(installation, "Its entry in replace_installations")
+
+    @property
+    def _installations(self) -> Any:
+        return self._task.args.get("replace_installations") or {}
 
     @property
     def _system_ids(self) -> Any:

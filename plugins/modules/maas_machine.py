@@ -11,13 +11,14 @@ version_added: 0.1.0
 description:
   - Takes one machine, or the whole fleet in one task, from whatever status it has to O(state), and waits for it.
     A run that was interrupted goes on where it stopped.
-  - A machine that MAAS has as Deployed is never reinstalled, released or restarted, except by O(state=released).
+  - A machine that MAAS has as Deployed is never reinstalled, released or restarted, except by O(state=released)
+    or O(replace_installation).
   - A machine that is found in Failed commissioning, Failed deployment or Failed releasing gets one fresh attempt.
-    A failure during the run is reported with MAAS's last events and the scripts that failed.
+    A failure during the run is tried O(retries) more times, then reported with MAAS's last events and failed scripts.
   - Machines that are Broken, in rescue mode or another user's are refused, as is releasing one that is locked or is
     deployed under another name.
   - With O(hosts), each machine is described by its inventory name and the host variables C(node_mac), C(bmc_address),
-    C(bmc_username), C(bmc_password), C(node_rack), C(os_distro_series) and C(ansible_host).
+    C(bmc_username), C(bmc_password), C(node_rack), C(os_distro_series), C(os_root_disk) and C(ansible_host).
 author: The gpufleet.cluster maintainers
 options:
   state:
@@ -27,9 +28,11 @@ options:
       - V(deployed) enlists and commissions as needed, and installs the OS.
       - V(released) powers a deployed machine off and makes it Ready, B(whatever runs on it).
       - V(commissioned) and V(deployed) B(restart a server that MAAS does not have as Deployed), and V(deployed)
-        overwrites its disk, even if it runs an OS from elsewhere.
+        wipes its disks, even if it runs an OS from elsewhere.
+      - V(password_synced) gives MAAS the BMC's new password and changes nothing else, whatever the machine's status.
+        It passes over a machine that MAAS does not know, or powers through another account than O(bmc_username).
     type: str
-    choices: [enlisted, commissioned, deployed, released]
+    choices: [enlisted, commissioned, deployed, released, password_synced]
     default: deployed
   hostname:
     description:
@@ -90,9 +93,47 @@ options:
         user deploys from then on. No key is ever removed.
     type: list
     elements: str
+  root_disk:
+    description:
+      - The disk to install on, by C(model), C(serial) or both. Shell-style wildcards work, and letter case is ignored.
+        With O(hosts), C(os_root_disk) overrides it.
+      - Unless exactly one disk matches, the machine is refused and its disks are listed. A Ready machine with no match
+        is first commissioned again, once, in case the drive has been fitted since.
+      - Without it MAAS chooses, usually the first disk, which may be a data drive.
+    type: dict
+  storage_layout:
+    description:
+      - The layout to put on O(root_disk). One that is already on that disk is left as it is.
+    type: str
+    choices: [flat, lvm]
+    default: flat
+  keep_other_disks:
+    description:
+      - A deployment B(wipes the signatures of every disk) that MAAS has on record. This takes all but the root disk out
+        of the record first, so that the installer leaves them alone. Commissioning brings them back.
+      - Without O(root_disk), the root disk is the one disk that MAAS's layout uses.
+      - The machine is not released while MAAS's setting C(enable_disk_erasing_on_release) is on.
+    type: bool
+    default: false
+  replace_installation:
+    description:
+      - With O(state=deployed), release and reinstall the machine, B(whatever runs on it), if this is its
+        RV(installation_id). The new installation has another id, so a second run changes nothing.
+      - The C(reimage) playbook uses this after making sure that the host is idle.
+    type: int
+  replace_installations:
+    description:
+      - With O(hosts), each host's O(replace_installation) by inventory name.
+    type: dict
+  retries:
+    description:
+      - How many more attempts a machine gets in all when commissioning or deployment fails or times out in MAAS.
+      - There is none after a failure to power on, a failed hardware test or a missing disk.
+    type: int
+    default: 1
   wait_timeout:
     description:
-      - Seconds that a machine may take in all, commissioning and deploying together.
+      - Seconds that a machine may take in all, commissioning, deploying and O(retries) together.
       - Time spent waiting for its turn in the rack does not count.
     type: int
     default: 3600
@@ -123,6 +164,8 @@ EXAMPLES = r"""
     bmc_password: "{{ vault_bmc_password }}"
     bmc_system_id: System.Embedded.1
     distro_series: noble
+    root_disk:
+      model: "*BOSS*"
   delegate_to: localhost
 
 - name: Deploy every host of the play, starting two in each rack at a time
@@ -134,6 +177,15 @@ EXAMPLES = r"""
   run_once: true
   delegate_to: localhost
   register: deployment
+
+- name: Give MAAS the BMCs' new passwords
+  gpufleet.cluster.maas_machine:
+    url: "{{ maas_url }}"
+    api_key: "{{ maas_api_key }}"
+    hosts: "{{ ansible_play_hosts }}"
+    state: password_synced
+  run_once: true
+  delegate_to: localhost
 
 - name: Power a machine off and give it back to MAAS
   gpufleet.cluster.maas_machine:
@@ -200,6 +252,23 @@ newly_deployed:
   description: Whether an installation finished during this task, so that the machine has new SSH host keys.
   returned: without O(hosts)
   type: bool
+retried:
+  description: Why each attempt failed that was followed by another.
+  returned: without O(hosts)
+  type: list
+  elements: str
+  sample: ["Failed commissioning: Node operation 'Commissioning' timed out after 30 minutes."]
+wiped_disks:
+  description: The disks that this task's deployment wipes. In check mode, empty until MAAS has seen them.
+  returned: without O(hosts)
+  type: list
+  elements: str
+  sample: ["nvme2n1 (Dell BOSS-N1, serial CN0WW56V, 480 GB)"]
+kept_disks:
+  description: The disks that this task takes out of MAAS's record for O(keep_other_disks).
+  returned: without O(hosts)
+  type: list
+  elements: str
 pending:
   description: Differences that were left alone because the machine is deployed.
   returned: without O(hosts), if there are any
@@ -244,6 +313,12 @@ ARGUMENT_SPEC = {
     "hwe_kernel": {"type": "str"},
     "user_data": {"type": "str", "no_log": True},
     "ssh_authorized_keys": {"type": "list", "elements": "str", "no_log": False},
+    "root_disk": {"type": "dict"},
+    "storage_layout": {"type": "str", "choices": ["flat", "lvm"], "default": "flat"},
+    "keep_other_disks": {"type": "bool", "default": False},
+    "replace_installation": {"type": "int"},
+    "replace_installations": {"type": "dict"},
+    "retries": {"type": "int", "default": 1},
 }
 
 

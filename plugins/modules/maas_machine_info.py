@@ -120,7 +120,9 @@ failed_scripts:
   elements: dict
   sample: [{"name": "20-maas-01-install-lldpd", "status": "failed", "output": "E: Unable to locate package lldpd"}]
 disks:
-  description: The disks in MAAS's record, each with C(name), C(model), C(serial) and C(size) in bytes.
+  description:
+    - The disks in MAAS's record, each with C(name), C(model), C(serial), C(size) in bytes, and C(in_layout), which
+      says whether MAAS puts anything on it.
   returned: with O(history), without O(hosts)
   type: list
   elements: dict

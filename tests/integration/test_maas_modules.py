@@ -83,7 +83,7 @@ def test_a_fleet_is_previewed_deployed_and_then_left_alone(site, tmp_path):
 
     assert not again["changed"]
     assert not any(host["newly_deployed"] for host in again["hosts"].values())
-    assert site.writes().count("deploy") == 3
+    assert site.writes().count("deploy") == 4
     assert_no_secret(run)
 
 

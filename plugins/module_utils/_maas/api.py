@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .client import MaasClient, RefusedError, UnavailableError
-from .machine import Machine, Subnet, failed_scripts, read_machine, read_subnet
+from .disks import Disk
+from .machine import Machine, Status, Subnet, failed_scripts, read_machine, read_subnet
 from .wanted import Wanted
 
 # Fifty machines make a URL of 2 kB and cost MAAS about three seconds.
@@ -36,6 +37,9 @@ class MaasApi:
         """By system id. They hold the BMCs' passwords in clear."""
         batches = self._read_in_batches("id", system_ids, op="power_parameters")
         return {system_id: parameters for batch in batches for system_id, parameters in batch.items()}
+
+    def machine(self, system_id: str) -> Machine:
+        return read_machine(self._read(f"machines/{system_id}/"))
 
     def image_names(self) -> set[str]:
         return {image["name"] for image in self._read("boot-resources/")}
@@ -81,9 +85,26 @@ class MaasApi:
     def update(self, machine: Machine, wanted: Wanted) -> Machine:
         return self._write_settings("PUT", f"machines/{machine.system_id}/", {}, wanted)
 
+    def set_bmc_password(self, machine: Machine, password: str) -> Machine:
+        form = {"power_parameters_power_pass": password}
+        return read_machine(self._client.write("PUT", f"machines/{machine.system_id}/", form, [password]))
+
     def commission(self, machine: Machine) -> Machine:
         # Otherwise MAAS makes a BMC account of its own, and replaces our power parameters.
-        return self._operate(machine, "commission", {"skip_bmc_config": "1"})
+        form = {"skip_bmc_config": "1"}
+        # One that is Ready may have been given bonds or VLANs since it was last commissioned.
+        if machine.status is Status.READY:
+            form["skip_networking"] = "1"
+        return self._operate(machine, "commission", form)
+
+    def set_root_disk(self, machine: Machine, disk: Disk, layout: str) -> None:
+        """A layout replaces all others, and goes onto the boot disk."""
+        self._client.submit("POST", f"nodes/{machine.system_id}/blockdevices/{disk.id}/?op=set_boot_disk", {})
+        self._operate(machine, "set_storage_layout", {"storage_layout": layout})
+
+    def forget_disk(self, machine: Machine, disk: Disk) -> None:
+        """Until the machine is next commissioned."""
+        self._client.submit("DELETE", f"nodes/{machine.system_id}/blockdevices/{disk.id}/", {})
 
     def allocate(self, machine: Machine) -> Machine:
         return read_machine(self._client.write("POST", "machines/?op=allocate", {"system_id": machine.system_id}))

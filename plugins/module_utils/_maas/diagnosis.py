@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from .._core.errors import FleetError
@@ -11,6 +12,8 @@ from .api import MaasApi
 from .machine import Machine, Status
 
 _EVENT_COUNT = 5
+_EVENTS_OF_AN_ATTEMPT = 50
+_FAILURE_EVENTS = ("Marking node failed", "Failed to power on node")
 SCRIPT_KINDS = {
     Status.FAILED_COMMISSIONING: "commissioning",
     Status.FAILED_TESTING: "testing",
@@ -31,6 +34,19 @@ def diagnose(api: MaasApi, machine: Machine) -> str:
         if events:
             sentences.append(f"Last events: {'; '.join(event.rstrip('.') for event in events)}")
     return " ".join(f"{sentence.rstrip('.')}." for sentence in sentences)
+
+
+def passing_failure(api: MaasApi, machine: Machine) -> str | None:
+    """Why the last attempt failed, if another may well succeed.
+
+    Not after a failure to power on: MAAS has retried that itself, and a wrong password would count towards a lockout.
+    """
+    events = api.events(machine, _EVENTS_OF_AN_ATTEMPT)
+    attempt = takewhile(lambda event: event["type"] not in ("Commissioning", "Deploying"), events)
+    reasons = [event["description"] for event in attempt if event["type"] in _FAILURE_EVENTS]
+    if any(reason.startswith("Power o") for reason in reasons):
+        return None
+    return ": ".join([machine.status.label, *reasons[:1]])
 
 
 def _in_words(event: Mapping[str, Any]) -> str:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any
+
+from .._core.errors import FleetError
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,29 @@ class Disk:
 
     def __str__(self) -> str:
         return f"{self.name} ({self.model or 'no model'}, serial {self.serial or 'unknown'}, {self.size / 1e9:.0f} GB)"
+
+
+@dataclass(frozen=True)
+class DiskChoice:
+    patterns: Mapping[str, str]
+    """For `model`, `serial` or both."""
+
+    def matches(self, disk: Disk) -> bool:
+        return all(fnmatchcase(getattr(disk, key).lower(), text.lower()) for key, text in self.patterns.items())
+
+    def __str__(self) -> str:
+        return " and ".join(f"the {key} '{text}'" for key, text in self.patterns.items())
+
+
+def read_disk_choice(value: object) -> DiskChoice | None:
+    if value is None or value == {}:
+        return None
+    if not isinstance(value, Mapping) or set(value) - {"model", "serial"}:
+        raise FleetError("os_root_disk (root_disk) takes model or serial, as in {model: '*BOSS*'}.")
+    for key, text in value.items():
+        if not isinstance(text, str) or not text.strip():
+            raise FleetError(f"The {key} in os_root_disk (root_disk) must be text, and not empty. Put it in quotes.")
+    return DiskChoice({key: text.strip() for key, text in value.items()})
 
 
 def read_disks(machine: Mapping[str, Any]) -> tuple[Disk, ...]:

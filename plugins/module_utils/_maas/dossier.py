@@ -10,6 +10,7 @@ from typing import Any
 
 from .api import MaasApi
 from .diagnosis import SCRIPT_KINDS
+from .disks import Disk
 from .machine import SCRIPT_FAILURES, Machine
 
 _EVENT_COUNT = 50
@@ -27,9 +28,7 @@ def read_dossier(api: MaasApi, machine: Machine | None) -> dict[str, Any]:
         "serial": machine.serial,
         "events": [_event(event) for event in api.events(machine, _EVENT_COUNT)],
         "failed_scripts": [_script(script) for script in scripts],
-        "disks": [
-            {"name": disk.name, "model": disk.model, "serial": disk.serial, "size": disk.size} for disk in machine.disks
-        ],
+        "disks": [_disk(disk) for disk in machine.disks],
         "interfaces": [asdict(interface) for interface in machine.interfaces],
     }
 
@@ -40,6 +39,10 @@ def enlisted_as(new_machines: Iterable[Machine], mac: str, serial: str | None) -
         for machine in new_machines
         if serial and (machine.serial or "").casefold() == serial.strip().casefold() and mac not in machine.macs
     ]
+
+
+def _disk(disk: Disk) -> dict[str, Any]:
+    return {"name": disk.name, "model": disk.model, "serial": disk.serial, "size": disk.size, "in_layout": disk.is_used}
 
 
 def _event(event: Mapping[str, Any]) -> dict[str, str]:

@@ -15,6 +15,7 @@ class Move(Enum):
     ENLIST = "enlist the machine"
     UPDATE = "set the machine's name and BMC settings"
     COMMISSION = "start commissioning"
+    SET_STORAGE = "set the machine's disks"
     ALLOCATE = "allocate the machine"
     SET_ADDRESS = "set the machine's address"
     DEPLOY = "start the deployment"
@@ -39,6 +40,7 @@ _BACK_TO_READY = {
     Status.FAILED_RELEASING: [Move.RELEASE],
 }
 _INSTALL = [Move.SET_ADDRESS, Move.DEPLOY]
+_REINSTALL = [Move.RELEASE, Move.ALLOCATE, *_INSTALL]
 _OWNED = (Status.ALLOCATED, Status.DEPLOYING, Status.DEPLOYED, Status.FAILED_DEPLOYMENT)
 
 # A status that is not listed needs a person.
@@ -47,7 +49,7 @@ _ROUTES: dict[State, dict[Status, list[Move]]] = {
     State.COMMISSIONED: {**_TO_READY, **_BACK_TO_READY, **{status: [] for status in _OWNED}},
     State.DEPLOYED: {
         **{status: [*moves, Move.ALLOCATE, *_INSTALL] for status, moves in {**_TO_READY, **_BACK_TO_READY}.items()},
-        Status.FAILED_DEPLOYMENT: [Move.RELEASE, Move.ALLOCATE, *_INSTALL],
+        Status.FAILED_DEPLOYMENT: _REINSTALL,
         Status.ALLOCATED: _INSTALL,
         Status.DEPLOYING: [Move.WAIT],
         Status.DEPLOYED: [],
@@ -57,6 +59,7 @@ _ROUTES: dict[State, dict[Status, list[Move]]] = {
         **_BACK_TO_READY,
         **{status: [Move.RELEASE] for status in _OWNED},
     },
+    State.PASSWORD_SYNCED: {},
 }
 
 _LEAVE_RESCUE_MODE = "When the repair is over, run `maas PROFILE machine exit-rescue-mode {id}`."
@@ -84,7 +87,9 @@ def is_awaited(machine: Machine, state: State) -> bool:
 
 
 def find_route(machine: Machine | None, wanted: Wanted, username: str) -> list[Move]:
-    """Every move that is left, apart from `Move.UPDATE`."""
+    """Every move that is left, apart from `Move.UPDATE` and `Move.SET_STORAGE`."""
+    if wanted.state is State.PASSWORD_SYNCED:
+        return []
     if machine is None:
         moves = [] if wanted.state is State.RELEASED else [Move.ENLIST, *_ROUTES[wanted.state][Status.NEW]]
     else:
@@ -105,7 +110,7 @@ def _route_of_known(machine: Machine, wanted: Wanted, username: str) -> list[Mov
     if machine.status not in _ROUTES[wanted.state]:
         next_step = _NEXT_STEPS.get(machine.status, "Bring it back to New or Ready in MAAS.")
         raise NeedsAttentionError(next_step.format(id=machine.system_id))
-    moves = list(_ROUTES[wanted.state][machine.status])
+    moves = list(_REINSTALL if wanted.replaces(machine) else _ROUTES[wanted.state][machine.status])
     if machine.locked and set(moves) - {Move.WAIT}:
         raise FleetError(
             f"{machine.hostname} is locked in MAAS. To go on, run `maas PROFILE machine unlock {machine.system_id}`."

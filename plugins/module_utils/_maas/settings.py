@@ -8,6 +8,7 @@ from typing import Any
 
 from .machine import Machine, Status
 from .route import Move
+from .storage import StoragePlan
 from .wanted import State, Wanted
 
 _OPTION_NAMES = {
@@ -29,6 +30,8 @@ class Comparison:
 
 def compare(machine: Machine | None, wanted: Wanted, power: Mapping[str, Any]) -> Comparison:
     differences = _differences(machine, wanted, power)
+    if machine and wanted.state is State.PASSWORD_SYNCED:
+        return _compare_password(machine, differences)
     if machine is None or not machine.has_os:
         return Comparison(differences, [])
     held_back = _needing_reinstall(machine, wanted)
@@ -39,18 +42,43 @@ def compare(machine: Machine | None, wanted: Wanted, power: Mapping[str, Any]) -
     return Comparison(differences, held_back)
 
 
+def _compare_password(machine: Machine, differences: Differences) -> Comparison:
+    # MAAS may have an account of its own, or none.
+    if "bmc_password" not in differences or "bmc_username" in differences:
+        return Comparison({}, [])
+    # With a wrong node_mac, MAAS would lock another server's account by trying our password on it.
+    if {"hostname", "bmc_address"} <= differences.keys():
+        return Comparison({}, [f"set bmc_password in MAAS (it has this MAC as {machine.hostname}, with another BMC)"])
+    if machine.locked:
+        return Comparison({}, ["set bmc_password in MAAS (the machine is locked)"])
+    return Comparison({"bmc_password": differences["bmc_password"]}, [])
+
+
 def diff(
-    machine: Machine | None, wanted: Wanted, moves: list[Move], to_update: Differences
+    machine: Machine | None, wanted: Wanted, moves: list[Move], to_update: Differences, storage: StoragePlan | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     changes = {"status": (machine.status.key if machine else "absent", _final_status(wanted, moves)), **to_update}
     if changes["status"][1] is None:
         del changes["status"]
     if Move.DEPLOY in moves:
         changes["distro_series"] = (machine.distro_series if machine else None, wanted.release)
+    if machine and wanted.replaces(machine):
+        changes["installation_id"] = (machine.installation_id, "(new)")
+    if storage:
+        changes.update(_storage_changes(storage))
     if Move.SET_ADDRESS in moves:
         changes["ip_address"] = (machine.addresses[0] if machine and machine.addresses else None, wanted.ip_address)
     before = {name: old for name, (old, _) in changes.items() if old is not None}
     return before, {name: new for name, (_, new) in changes.items()}
+
+
+def _storage_changes(storage: StoragePlan) -> Differences:
+    changes = {
+        "root_disk": storage.new_root and str(storage.new_root),
+        "wiped_disks": list(map(str, storage.wiped)),
+        "kept_disks": list(map(str, storage.kept)),
+    }
+    return {name: (None, value) for name, value in changes.items() if value}
 
 
 def _final_status(wanted: Wanted, moves: list[Move]) -> str | None:
@@ -76,7 +104,7 @@ def _differences(machine: Machine | None, wanted: Wanted, power: Mapping[str, An
 
 
 def _needing_reinstall(machine: Machine, wanted: Wanted) -> list[str]:
-    if wanted.state is not State.DEPLOYED:
+    if wanted.state is not State.DEPLOYED or wanted.replaces(machine):
         return []
     changes = []
     if machine.distro_series not in (None, wanted.release):

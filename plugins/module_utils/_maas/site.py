@@ -26,6 +26,8 @@ class Site:
 
     def check(self, machine: Machine | None, wanted: Wanted, moves: list[Move]) -> None:
         """Find out now, and not after twenty minutes of commissioning."""
+        if Move.RELEASE in moves:
+            self.check_release(wanted)
         if Move.DEPLOY not in moves:
             return
         images = self._once(self._api.image_names)
@@ -41,6 +43,13 @@ class Site:
             raise FleetError(
                 "Nobody could log in to the deployed machine, as the API key's user has no SSH key in MAAS. "
                 "Add one there, or set ssh_authorized_keys."
+            )
+
+    def check_release(self, wanted: Wanted) -> None:
+        if wanted.keep_other_disks and self._once(self._api.erases_disks_on_release):
+            raise FleetError(
+                "MAAS is set to erase every disk of a machine that it releases, so the data drives cannot be kept. "
+                "Run `maas PROFILE maas set-config name=enable_disk_erasing_on_release value=false` first."
             )
 
     def subnet_of(self, address: str, machine: Machine | None) -> int:

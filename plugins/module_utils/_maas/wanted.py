@@ -11,6 +11,8 @@ from typing import Any
 
 from .._core.errors import FleetError
 from .._core.identifiers import normalize_mac
+from .disks import DiskChoice, read_disk_choice
+from .machine import Machine, Status
 
 _BMC_LOGIN = {"power_address": "bmc_address", "power_user": "bmc_username", "power_pass": "bmc_password"}
 
@@ -20,6 +22,7 @@ class State(Enum):
     COMMISSIONED = "commissioned"
     DEPLOYED = "deployed"
     RELEASED = "released"
+    PASSWORD_SYNCED = "password_synced"
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class Wanted:
     hwe_kernel: str | None = None
     user_data: str | None = field(default=None, repr=False)
     ssh_authorized_keys: tuple[str, ...] = ()
+    root_disk: DiskChoice | None = None
+    storage_layout: str = "flat"
+    keep_other_disks: bool = False
+    replace_installation: int | None = None
+    retries: int = 0
+
+    def replaces(self, machine: Machine) -> bool:
+        """Each deployment has a new id, so asking twice reinstalls once."""
+        is_that_one = self.replace_installation is not None and self.replace_installation == machine.installation_id
+        return self.state is State.DEPLOYED and machine.status is Status.DEPLOYED and is_that_one
 
     @property
     def release(self) -> str:
@@ -60,6 +73,11 @@ def read_wanted(options: Mapping[str, Any]) -> Wanted:
         hwe_kernel=options.get("hwe_kernel"),
         user_data=options.get("user_data"),
         ssh_authorized_keys=tuple(key.strip() for key in options.get("ssh_authorized_keys") or ()),
+        root_disk=read_disk_choice(options.get("root_disk")),
+        storage_layout=options.get("storage_layout") or "flat",
+        keep_other_disks=bool(options.get("keep_other_disks")),
+        replace_installation=options.get("replace_installation"),
+        retries=options.get("retries") or 0,
     )
 
 
