@@ -46,8 +46,8 @@ def collection(uri: str, members: dict[str, Json]) -> dict[str, Json]:
     return {uri: {"Members": [link(member) for member in by_uri], "Members@odata.count": len(by_uri)}, **by_uri}
 
 
-def health(healthy: bool = True) -> Json:
-    return {"Health": "OK" if healthy else "Critical", "State": "Enabled"}
+def health(state: str | None = "OK") -> Json:
+    return {"Health": state, "State": "Enabled"}
 
 
 def _root(machine: Machine) -> Json:
@@ -63,12 +63,11 @@ def _root(machine: Machine) -> Json:
 
 
 def _system(machine: Machine) -> Json:
-    status = health("failed_supply" not in machine.faults)
     progress = "MemoryInitializationStarted" if machine.in_post else "OSRunning"
     return {
         "@Redfish.Settings": {"SettingsObject": link(f"{SYSTEM}/Settings"), "SupportedApplyTimes": ["OnReset"]},
         "Actions": {"#ComputerSystem.Reset": {"target": RESET, "ResetType@Redfish.AllowableValues": RESET_TYPES}},
-        **{name: link(f"{SYSTEM}/{name}") for name in ["Bios", "EthernetInterfaces", "Processors"]},
+        "Bios": link(BIOS),
         "BiosVersion": BIOS_VERSION,
         "Boot": {
             "BootSourceOverrideEnabled": machine.override_enabled,
@@ -83,7 +82,6 @@ def _system(machine: Machine) -> Json:
         "PowerState": "On" if machine.powered else "Off",
         "SKU": machine.spec.service_tag,
         "SerialNumber": f"CNLAB00{machine.spec.service_tag[::-1]}",
-        "Status": {**status, "HealthRollup": status["Health"]},
     }
 
 

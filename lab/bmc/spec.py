@@ -18,7 +18,6 @@ BASIC_FAULTS = {
     "stuck_job": "A BIOS job that runs does not end.",
     "stuck_post": "POST does not get as far as the jobs.",
     "hung_os": "The operating system ignores the power button.",
-    "failed_supply": "One power supply has no input, so health is Critical.",
 }
 
 
@@ -44,6 +43,7 @@ class BmcSpec:
     """Of the port from which the server network-boots."""
     bmc_mac: str = "02:00:00:01:00:01"
     gpus: int = 8
+    """With none it is a head node, which has no fabric adapters and less memory."""
     powered_on: bool = False
     """Start as a server that is already running. The chassis is not told."""
     bios: Mapping[str, str | int] = field(default_factory=dict)
