@@ -1,27 +1,50 @@
-"""Who may talk to the BMC: passwords, sessions and the lockout."""
+"""Who may talk to the BMC: accounts, passwords, sessions and the lockout."""
 
 import base64
 import itertools
 import secrets
 import time
 from collections import defaultdict
+from typing import ClassVar
 
-from .https import Request
+from .https import Json, Reply, Request
 from .machine import Machine
-from .messages import RefusedError
+from .messages import RefusedError, success
+from .resources import ROOT, collection, link
 from .service import Service
 
 _MAX_SESSIONS = 8
 _SESSION_SECONDS = 1800
 _FAILURES_TO_LOCK = 3
 _FAILURE_WINDOW_SECONDS = 60
+_SLOW_CHANGE_SECONDS = 5
+_SLOTS = 16
+_SERVICE = f"{ROOT}/AccountService"
+_ACCOUNTS = f"{_SERVICE}/Accounts"
+_MESSAGES = {
+    "RAC1276": (400, "The password does not meet the password policy."),
+    "SWC1908": (403, "The default password is still in use, and must be changed first."),
+}
 
 
 class Access(Service):
+    FAULTS: ClassVar[dict[str, str]] = {
+        "must_change_password": "The factory password is good for nothing but changing it.",
+        "strict_password_policy": "Every new password is refused.",
+        "lost_password_change": "A password change is neither carried out nor answered.",
+        "lost_password_reply": "A password change is carried out and not answered.",
+        "slow_password_change": "A new password takes effect five seconds after it is accepted.",
+    }
+
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self._spec = machine.spec
+        self.slot = 2
+        """Of the one account. Slot 1 is reserved."""
         self.failed_logins = 0
+        self.lockouts = 0
+        self._passwords = [(0.0, self._spec.password)]
+        """Each with the time from which it holds."""
         self._recent_failures: dict[str, list[float]] = defaultdict(list)
         self._locked_until: dict[str, float] = {}
         self._sessions: dict[str, tuple[str, float]] = {}
@@ -31,6 +54,46 @@ class Access(Service):
     def sessions(self) -> dict[str, str]:
         """The tokens of the open sessions, by id."""
         return {id_: token for id_, (token, end) in self._sessions.items() if time.monotonic() < end}
+
+    @property
+    def password(self) -> str:
+        return next(password for start, password in reversed(self._passwords) if start <= time.monotonic())
+
+    @password.setter
+    def password(self, password: str) -> None:
+        self._passwords.append((0, password))
+
+    def resources(self) -> dict[str, Json]:
+        empty = {"UserName": "", "Enabled": False, "RoleId": "None", "Password": None, "PasswordChangeRequired": False}
+        taken = {**empty, "UserName": self._spec.username, "Enabled": True, "RoleId": "Administrator"}
+        return {
+            ROOT: {"AccountService": link(_SERVICE)},
+            _SERVICE: {"Accounts": link(_ACCOUNTS), "MinPasswordLength": 0, "MaxPasswordLength": 127},
+            **collection(
+                _ACCOUNTS, {str(slot): taken if slot == self.slot else empty for slot in range(1, _SLOTS + 1)}
+            ),
+        }
+
+    def write(self, request: Request) -> Reply | None:
+        if not self._changes_password(request):
+            return None
+        faults = self.machine.faults
+        if not isinstance(request.body, dict) or not isinstance(request.body.get("Password"), str):
+            raise RefusedError("MalformedJSON")
+        if "lockdown" in faults:
+            raise RefusedError("SYS406")
+        if "strict_password_policy" in faults:
+            raise RefusedError("RAC1276", among=_MESSAGES)
+        if "lost_password_change" not in faults:
+            delay = _SLOW_CHANGE_SECONDS if "slow_password_change" in faults else 0
+            self._passwords.append((time.monotonic() + delay, request.body["Password"]))
+            self._sessions.clear()
+        if faults & {"lost_password_change", "lost_password_reply"}:
+            raise ConnectionAbortedError
+        return success()
+
+    def _changes_password(self, request: Request) -> bool:
+        return (request.method, request.path) == ("PATCH", f"{_ACCOUNTS}/{self.slot}")
 
     def authenticate(self, request: Request) -> None:
         if request.headers.get("X-Auth-Token") in self.sessions.values():
@@ -43,6 +106,9 @@ class Access(Service):
         except ValueError:
             raise RefusedError("AccessDenied") from None
         self._log_in(request.source, username, password)
+        must_change = "must_change_password" in self.machine.faults and password == self._spec.password
+        if must_change and not self._changes_password(request):
+            raise RefusedError("SWC1908", among=_MESSAGES)
 
     def open_session(self, source: str, username: object, password: object) -> str:
         self._log_in(source, username, password)
@@ -59,11 +125,12 @@ class Access(Service):
         now = time.monotonic()
         if now < self._locked_until.get(source, 0):
             raise RefusedError("AccessDenied")
-        if (username, password) == (self._spec.username, self._spec.password):
+        if (username, password) == (self._spec.username, self.password):
             return
         self.failed_logins += 1
         recent = [moment for moment in self._recent_failures[source] if now - moment < _FAILURE_WINDOW_SECONDS]
         self._recent_failures[source] = [*recent, now]
         if len(recent) + 1 >= _FAILURES_TO_LOCK:
+            self.lockouts += 1
             self._locked_until[source] = now + self._spec.lockout_seconds
         raise RefusedError("AccessDenied")

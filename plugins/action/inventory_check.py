@@ -5,7 +5,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._bringup.inventory_rules import find_problems, has_bmc, is_deployed_by_maas
+from ..plugin_utils._access.rows import has_bmc
+from ..plugin_utils._bringup.inventory_rules import find_problems, is_deployed_by_maas
 from ..plugin_utils._fleet.controller_action import ControllerAction
 
 ARGUMENT_SPEC: dict[str, Any] = {

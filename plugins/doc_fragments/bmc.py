@@ -10,7 +10,7 @@ options:
   address:
     description:
       - One BMC, as a host, a host:port or a URL. Give this or O(hosts).
-      - With O(hosts), it is each host's C(bmc_address).
+      - With O(hosts), it is each host's C(bmc_address), or else what M(gpufleet.cluster.bmc_discovery) has found.
     type: str
   username:
     description:
@@ -19,7 +19,8 @@ options:
   password:
     description:
       - The account's password. With O(hosts), it overrides every host's C(bmc_password).
-      - A wrong one is tried once, because a few failures lock the caller out.
+      - Without it, each host's BMC gets the password in force, which M(gpufleet.cluster.bmc_account) may have changed.
+      - A wrong one is tried once, and no BMC gets a third within a minute, because that locks the caller out.
     type: str
   serial:
     description:

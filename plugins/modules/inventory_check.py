@@ -48,12 +48,14 @@ problems:
   elements: str
   sample: ["gpu007, gpu008: the address 10.0.1.7 is used 2 times."]
 bmc_hosts:
-  description: Those of O(hosts) that have a C(bmc_address).
+  description: Those of O(hosts) that have a C(bmc_address), or whose BMC M(gpufleet.cluster.bmc_discovery) is to find.
   returned: success
   type: list
   elements: str
 maas_hosts:
-  description: Those of O(hosts) and O(groups) that have a C(maas_url) and a C(node_mac), unless C(os_enabled) is off.
+  description:
+    - Those of O(hosts) and O(groups) that have a C(maas_url) and a C(node_mac), unless C(os_enabled) is off.
+    - A C(node_mac) that is still to be read from the BMC counts.
   returned: success
   type: list
   elements: str

@@ -11,7 +11,7 @@ from .._bmc.client import HAS_REDFISH
 from .._bmc.power import Shutdown
 from .._bmc.visit import Visit, visit_bmc
 from .._core.fanout import fan_out
-from .._core.steps import Step
+from .._core.steps import Step, Target
 from .fleet import FLEET_OPTIONS, exit_pass, read_targets
 
 _BMCS_AT_ONCE = 256
@@ -40,12 +40,18 @@ def read_shutdown(module: AnsibleModule) -> Shutdown:
 
 
 def visit_bmcs(module: AnsibleModule, take_step: Callable[[Visit], Step], finished_word: str) -> NoReturn:
+    serve_targets(
+        module, lambda target, timeout: visit_bmc(target, take_step, timeout, module.check_mode), finished_word
+    )
+
+
+def serve_targets(
+    module: AnsibleModule, serve: Callable[[Target, float], Step], finished_word: str = "done"
+) -> NoReturn:
     if not HAS_REDFISH:
         module.fail_json(msg=missing_required_lib("redfish"))
     timeout = module.params["timeout"]
     if timeout <= 0:
         module.fail_json(msg="timeout must be more than 0 seconds.")
-    outcomes = fan_out(
-        read_targets(module), lambda target: visit_bmc(target, take_step, timeout, module.check_mode), _BMCS_AT_ONCE
-    )
+    outcomes = fan_out(read_targets(module), lambda target: serve(target, timeout), _BMCS_AT_ONCE)
     exit_pass(module, outcomes, finished_word)

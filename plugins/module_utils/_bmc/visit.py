@@ -11,12 +11,15 @@ from .._core.steps import Step, Target
 from .address import parse_address
 from .client import Client, Login
 from .documents import Json
-from .errors import UnavailableError
+from .entry import LoginClient, PasswordChangeRequiredError
+from .errors import UnavailableError, WrongPasswordError
 from .server import Server, find_server
 from .trust import Trust
 
 OWES_POWER_ON = "owes_power_on"
 """True in the memo between the two halves of a restart."""
+LOGIN_REFUSED = "login_refused"
+"""In the memo, the reason, for a password that was `on_trial`. The action counts these, and may have another."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,13 @@ class Visit:
     check_mode: bool
 
 
-def visit_bmc(target: Target, take_step: Callable[[Visit], Step], timeout: float, check_mode: bool) -> Step:
+def visit_bmc(
+    target: Target,
+    take_step: Callable[[Visit], Step],
+    timeout: float,
+    check_mode: bool,
+    if_change_required: Callable[[Client, str | None], Step] | None = None,
+) -> Step:
     """A step that writes ends with that write, so a later failure cannot hide the change or cause a repeat."""
     fields, memo = target.fields, dict(target.memo)
     is_first_pass = not memo
@@ -41,10 +50,25 @@ def visit_bmc(target: Target, take_step: Callable[[Visit], Step], timeout: float
         must_pin=fields["must_pin"],
     )
     login = Login(fields["username"], fields["password"])
-    client = Client(parse_address(fields["address"]), login, trust, timeout, wait_if_busy=is_first_pass)
+    client = LoginClient(parse_address(fields["address"]), login, trust, timeout, wait_if_busy=is_first_pass)
+
+    def enter() -> Step:
+        try:
+            server = find_server(client, fields["serial"])
+        except WrongPasswordError as error:
+            if not fields.get("on_trial"):
+                raise
+            memo[LOGIN_REFUSED] = str(error)
+            return Step()
+        except PasswordChangeRequiredError as demand:
+            if if_change_required is None:
+                raise
+            return if_change_required(client, demand.account_uri)
+        return take_step(Visit(server, target, memo, check_mode))
+
     with closing(client):
         try:
-            step = take_step(Visit(find_server(client, fields["serial"]), target, memo, check_mode))
+            step = enter()
         except UnavailableError:
             if is_first_pass:
                 raise

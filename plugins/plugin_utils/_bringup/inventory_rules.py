@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ...module_utils._bmc.address import parse_address
+from ...module_utils._bmc.search import parse_subnets
 from ...module_utils._core.errors import FleetError
-from ...module_utils._core.identifiers import normalize_mac
 from ...module_utils._node.driver.catalog import Driver
+from .._access.passwords import passwords_of
+from .._access.rows import has_bmc, lacks_address, texts, wants_node_mac
 from .._fleet.variables import HostVariables
 from .._ssh.endpoint import ARGUMENT_VARIABLES
 from .._ssh.known_hosts import known_hosts_path
@@ -21,6 +23,7 @@ _NAMED_HOSTS = 5
 _SITE_VARIABLES = (
     *("gpufleet_state_dir", "gpufleet_poll_interval", "gpufleet_stagger_interval"),
     *("bmc_pin_new_certs", "bmc_repin", "bmc_timeout", "bmc_delegate_to", "bios_discard_pending", "bios_timeout"),
+    *("bmc_discovery_port", "bmc_allow_unconfirmed"),
     *("maas_url", "maas_api_key", "maas_ca_path", "maas_validate_certs", "maas_delegate_to"),
     *("os_confirmed_empty", "os_hwe_kernel", "os_user_data", "os_deploy_timeout", "os_boot_timeout"),
 )
@@ -28,12 +31,11 @@ Claim = tuple[str, str]
 """Something that only one host can have: what it is, and its value."""
 
 
-def has_bmc(host: HostVariables) -> bool:
-    return host.get("bmc_address") is not None
-
-
 def is_deployed_by_maas(host: HostVariables) -> bool:
-    return host.get("maas_url") is not None and host.get("node_mac") is not None and host.flag("os_enabled", True)
+    if host.get("maas_url") is None:
+        return False
+    will_have_mac = host.own("node_mac") is not None or (wants_node_mac(host) and has_bmc(host))
+    return will_have_mac and host.flag("os_enabled", True)
 
 
 def find_problems(hosts: list[HostVariables], state_dir: Path) -> list[str]:
@@ -44,6 +46,7 @@ def find_problems(hosts: list[HostVariables], state_dir: Path) -> list[str]:
         _ssh_address,
         _bmc_address,
         _bmc_credentials,
+        _bmc_search,
         _rack_position,
         _profile,
         _health_settings,
@@ -93,16 +96,13 @@ def _name_some(names: list[str]) -> str:
 
 
 def _mac(host: HostVariables) -> Iterator[Claim]:
-    value = host.get("node_mac")
-    if value is not None:
-        try:
-            yield "MAC address", normalize_mac(value)
-        except FleetError as error:
-            raise FleetError(f"node_mac {error}") from None
+    for key in ("node_mac", "bmc_mac"):
+        if mac := host.mac(key):
+            yield "MAC address", mac
 
 
 def _serial(host: HostVariables) -> Iterator[Claim]:
-    value = host.get("node_serial")
+    value = host.own("node_serial")
     if isinstance(value, (bool, float)):
         raise FleetError(f"YAML has turned node_serial into {value}. Put it in quotes.")
     if value is not None:
@@ -120,20 +120,34 @@ def _ssh_address(host: HostVariables) -> Iterator[Claim]:
 
 
 def _bmc_address(host: HostVariables) -> Iterator[Claim]:
-    text = host.text("bmc_address")
+    # One that was found may be out of date, and is checked by the next step.
+    text = host.own("bmc_address")
     if text is not None:
-        address = parse_address(text)
+        address = parse_address(str(text))
         yield "address", address.host + ("" if address.port in (80, 443) else f":{address.port}")
 
 
 def _bmc_credentials(host: HostVariables) -> None:
     if not has_bmc(host):
         return
-    missing = [name for name in ("bmc_username", "bmc_password", "node_serial") if host.get(name) is None]
+    cause = next((key for key in ("bmc_address", "bmc_mac") if host.own(key) is not None), "bmc_discovery_subnets")
+    needed = {
+        "bmc_username": host.get("bmc_username"),
+        "bmc_password": passwords_of(host) or None,
+        # A BMC that is found by its MAC address tells the serial.
+        "node_serial": host.own("node_serial") if cause == "bmc_address" else "",
+    }
+    missing = [name for name, value in needed.items() if value is None]
     if missing:
-        raise FleetError(f"bmc_address is set, so {' and '.join(missing)} must be too.")
-    if isinstance(host.get("bmc_password"), (bool, float)):
-        raise FleetError("YAML has turned bmc_password into something other than text. Put it in quotes.")
+        raise FleetError(f"{cause} is set, so {' and '.join(missing)} must be too.")
+
+
+def _bmc_search(host: HostVariables) -> None:
+    if not lacks_address(host):
+        return
+    subnets = parse_subnets(texts(host, "bmc_discovery_subnets"))
+    if not (texts(host, "bmc_lease_files") or subnets or host.get("bmc_address")):
+        raise FleetError("bmc_mac is set and bmc_address is not, so bmc_lease_files or bmc_discovery_subnets must be.")
 
 
 def _rack_position(host: HostVariables) -> Iterator[Claim]:

@@ -10,8 +10,12 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._bmc.address import parse_address
+from ...module_utils._bmc.visit import LOGIN_REFUSED
 from ...module_utils._core.errors import FleetError, did_you_mean
 from ...module_utils._core.steps import Target
+from .._access.login_book import LoginBook
+from .._access.logins import Logins, endpoint_of
+from .._access.passwords import FACTORY, required_passwords
 from .fleet_action import FleetAction
 from .passes import FleetRun, Pass
 from .pins import Pins
@@ -25,8 +29,7 @@ class BmcAction(FleetAction):
         if self._task.args.get("hosts") is not None and (self.text("address") or self.text("serial")):
             raise FleetError("address and serial are for one BMC. With hosts, they come from the inventory.")
         self._refuse_unknown_held_hosts()
-        self._pin_file = Pins(self.state_dir)
-        self._pins = self._pin_file.read()
+        _ = self._pins  # A damaged file is the task's failure, not each host's.
         return super().perform()
 
     def single_target(self) -> Target:
@@ -44,35 +47,52 @@ class BmcAction(FleetAction):
         )
 
     def fleet_target(self, host: HostVariables) -> Target:
+        if host.get("bmc_address") is None and host.get("bmc_mac") is not None:
+            raise FleetError("bmc_address is not set for this host, and its BMC is not found yet. Run bmc_discovery.")
+        return self.target_at(host, host.required_text("bmc_address"))
+
+    def target_at(self, host: HostVariables, address: str) -> Target:
+        username, password = self.text("username") or host.required_text("bmc_username"), self.text("password")
         return self._target(
             host.name,
-            address=host.required_text("bmc_address"),
-            username=self.text("username") or host.required_text("bmc_username"),
-            password=self.text("password") or host.required_text("bmc_password"),
+            address=address,
+            username=username,
+            passwords={FACTORY: password} if password else required_passwords(host),
             serial=host.text("node_serial"),
             validate_certs=self._flag("validate_certs", default=host.flag("bmc_validate_certs", default=True)),
             ca_path=self.text("ca_path") or host.text("bmc_ca_path"),
         )
 
     def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
-        clashes = _clashes(targets.values())
+        clashes = clashes_among(targets.values())
         run = super().run_targets({name: target for name, target in targets.items() if name not in clashes}, racks)
         run.failed.update(clashes)
         return run
 
     def call_module(self, targets: list[Target]) -> Pass:
+        return self.logins.call(targets)
+
+    @cached_property
+    def logins(self) -> Logins:
+        # AWX gives each job a new container, so its state directory may always be new.
+        in_awx = "awx_job_id" in self.task_vars or "tower_job_id" in self.task_vars
+        return Logins(LoginBook(self.state_dir), self._call_and_pin, self.show, may_have_lost_book=in_awx)
+
+    def _call_and_pin(self, targets: list[Target]) -> Pass:
         """Store new pins after each pass, so that they outlast a run that is killed during a long wait."""
         outcome = super().call_module(targets)
-        new_pins = {}
+        new_pins, to_replace = {}, set()
         for target in targets:
-            step, endpoint = outcome.steps.get(target.name), parse_address(target.fields["address"]).endpoint
-            if step and step.memo["pin"] not in (None, self._pins.get(endpoint)):
+            step, endpoint = outcome.steps.get(target.name), endpoint_of(target)
+            if step and LOGIN_REFUSED not in step.memo and step.memo["pin"] not in (None, self._pins.get(endpoint)):
                 new_pins[endpoint] = str(step.memo["pin"])
                 step.changed = True
+                if target.fields["pin"] != self._pins.get(endpoint):
+                    to_replace.add(endpoint)  # It was repinned, or another BMC has moved to this address.
         if new_pins:
             self._pins.update(new_pins)
             if not self.check_mode:
-                self._pin_file.add(new_pins, replace=self._endpoints_to_repin)
+                self._pin_file.add(new_pins, replace=to_replace)
             verb = "Would pin" if self.check_mode else "Pinned"
             self.show(f"{verb} {len(new_pins)} BMC certificate{'s' * (len(new_pins) > 1)} in {self._pin_file.path}")
         return outcome
@@ -94,6 +114,18 @@ class BmcAction(FleetAction):
         return Target(name, {**fields, "pin": pin, "may_pin": may_pin, "must_pin": repin})
 
     @cached_property
+    def _pin_file(self) -> Pins:
+        return Pins(self.state_dir)
+
+    @cached_property
+    def _pins(self) -> dict[str, str]:
+        pins = self._pin_file.read()
+        for found in self.discovered.rehearsed() if self.check_mode else ():
+            if found.bmc_address and found.pin:
+                pins[parse_address(found.bmc_address).endpoint] = found.pin
+        return pins
+
+    @cached_property
     def _endpoints_to_repin(self) -> set[str]:
         inventory = self.task_vars["hostvars"]
         addresses = [
@@ -110,12 +142,11 @@ class BmcAction(FleetAction):
             raise FleetError(f"{option} must be true or false.") from None
 
 
-def _clashes(targets: Iterable[Target]) -> dict[str, str]:
+def clashes_among(targets: Iterable[Target]) -> dict[str, str]:
     """One server under two names would get every write twice. Only serials tell the servers of one BMC apart."""
     serials: dict[str, dict[str, str]] = defaultdict(dict)
     for target in targets:
-        endpoint = parse_address(target.fields["address"]).endpoint
-        serials[endpoint][target.name] = (target.fields["serial"] or "").strip().casefold()
+        serials[endpoint_of(target)][target.name] = (target.fields["serial"] or "").strip().casefold()
     return {
         name: f"{' and '.join(by_name)} have the same BMC, {endpoint}, so it was left alone. Correct bmc_address."
         for endpoint, by_name in serials.items()

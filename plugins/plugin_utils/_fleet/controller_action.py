@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils._core.errors import FleetError
+from .._access.discovered import Discovered
 from .state_dir import state_dir
 from .variables import HostVariables
 
@@ -44,7 +46,12 @@ class ControllerAction(ActionBase):
         return dict(checked.validated_parameters)
 
     def host(self, name: str) -> HostVariables:
-        return HostVariables(name, self.task_vars, self._templar)
+        return HostVariables(name, self.task_vars, self._templar, lambda: self.discovered)
+
+    @cached_property
+    def discovered(self) -> Discovered:
+        """Read once for all the task's hosts."""
+        return Discovered(self.state_dir)
 
     def show(self, line: str) -> None:
         # Where ok and skipped hosts are hidden, Ansible prints a task's heading only once it has a result.
