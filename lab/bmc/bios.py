@@ -48,6 +48,10 @@ class Bios:
     def open_job(self) -> Job | None:
         return next((job for job in self.jobs.values() if job.progress in (None, "Running")), None)
 
+    def new_job_id(self) -> str:
+        """Firmware jobs share the queue."""
+        return f"JID_{next(self._job_numbers)}"
+
     def stage(self, values: Json, create_job: bool) -> Job | None:
         """Values that are staged without a job stay pending through every reboot."""
         if self.open_job:
@@ -59,7 +63,7 @@ class Bios:
         self.pending.update(values)
         if not create_job:
             return None
-        job = Job(f"JID_{next(self._job_numbers)}", time.monotonic() + self._spec.scheduling_seconds)
+        job = Job(self.new_job_id(), time.monotonic() + self._spec.scheduling_seconds)
         self.jobs[job.id] = job
         return job
 

@@ -30,6 +30,8 @@ class Request:
     body: Any
     """None if there is none, or if it is not JSON."""
     source: str
+    content: bytes = b""
+    """The body as it came."""
 
 
 @dataclass
@@ -109,12 +111,13 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = _handle  # noqa: N815
 
     def _read(self) -> Request:
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            body = json.loads(content)
         except ValueError:
             body = None
         path, _, query = unquote(self.path).partition("?")
-        return Request(self.command, path.rstrip("/"), query, self.headers, body, self.client_address[0])
+        return Request(self.command, path.rstrip("/"), query, self.headers, body, self.client_address[0], content)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stay quiet."""

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
 
 from .bios import Bios, Job
 from .messages import RefusedError
@@ -22,8 +23,22 @@ RESET_TYPES = [
 _RECHECK_SECONDS = 0.05
 
 
+class Flashes(Protocol):
+    """The firmware jobs, by id, that run during POST."""
+
+    def scheduled(self) -> list[str]: ...
+
+    def start(self, job_id: str) -> None: ...
+
+    def finish(self, job_id: str) -> None: ...
+
+    def lose_power(self) -> None: ...
+
+
 class Machine:
     """Hold `lock` for every call."""
+
+    flashes: Flashes | None = None
 
     def __init__(self, spec: BmcSpec, faults: set[str], chassis: Chassis) -> None:
         self.spec = spec
@@ -75,7 +90,25 @@ class Machine:
             return
         job = self.bios.open_job
         due = job if job and job.state == "Scheduled" else None
-        self._later(self.spec.post_seconds, lambda: self._run_job(due), unless="stuck_post")
+        updates = self.flashes.scheduled() if self.flashes else []
+        self._later(self.spec.post_seconds, lambda: self._flash(updates, then=due), unless="stuck_post")
+
+    def after(self, seconds: float, step: Callable[[], None], unless: str = "") -> threading.Timer:
+        """Do something under the lock after a while, and not while the fault `unless` is planted."""
+
+        def fire() -> None:
+            with self.lock:
+                if self._stopped:
+                    return
+                if unless in self.faults:
+                    self.after(_RECHECK_SECONDS, step, unless)
+                else:
+                    step()
+
+        timer = threading.Timer(seconds, fire)
+        timer.daemon = True
+        timer.start()
+        return timer
 
     def stop(self) -> None:
         self._abort_post()
@@ -87,6 +120,20 @@ class Machine:
             self.power_off()
         elif "hung_os" not in self.faults:
             self._tell_chassis(self._chassis.request_shutdown)
+
+    def _flash(self, updates: list[str], then: Job | None) -> None:
+        flashes = self.flashes
+        due = [job_id for job_id in updates if flashes and job_id in flashes.scheduled()]
+        if not flashes or not due:
+            self._run_job(then)
+            return
+
+        def finish() -> None:
+            flashes.finish(due[0])
+            self._flash(due[1:], then)
+
+        flashes.start(due[0])
+        self._later(self.spec.job_seconds, finish, unless="stuck_update")
 
     def _run_job(self, job: Job | None) -> None:
         if job is None or job is not self.bios.open_job:
@@ -113,6 +160,8 @@ class Machine:
         if self._post_timer:
             self._post_timer.cancel()
             self._post_timer = None
+        if self.flashes:
+            self.flashes.lose_power()
         job = self.bios.open_job
         if job and job.state == "Running":
             self.bios.finish_job(job, interrupted=True)
@@ -121,17 +170,14 @@ class Machine:
         """Take the next step of POST after a while, and not while the fault `unless` is planted."""
 
         def fire() -> None:
-            with self.lock:
-                if self._post_timer is not timer or self._stopped:
-                    return
-                if unless in self.faults:
-                    self._later(_RECHECK_SECONDS, step, unless)
-                else:
-                    step()
+            if self._post_timer is not timer:
+                return
+            if unless in self.faults:
+                self._later(_RECHECK_SECONDS, step, unless)
+            else:
+                step()
 
-        timer = self._post_timer = threading.Timer(seconds, fire)
-        timer.daemon = True
-        timer.start()
+        timer = self._post_timer = self.after(seconds, fire)
 
     def _tell_chassis(self, call: Callable[[], None]) -> None:
         def run() -> None:

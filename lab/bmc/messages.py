@@ -17,6 +17,7 @@ _MESSAGES = {
     "PSU502": (409, "The server is already powered off."),
     "RAC0218": (503, "No more user sessions can be opened."),
     "RED023": (503, "The Lifecycle Controller is in use."),
+    "SUP0108": (409, "Another update is in progress."),
     "SYS011": (400, "Pending values are already committed to a job, so no more can be set."),
     "SYS402": (405, "The resource does not allow this method."),
     "SYS403": (404, "The resource {0} is not found."),

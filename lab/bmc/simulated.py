@@ -11,7 +11,7 @@ from .api import Api
 from .bios import Bios
 from .certificate import Certificate
 from .clock import Clock
-from .firmware import Firmware
+from .firmware import SIMPLE_UPDATE, UPLOAD, Firmware
 from .hardware import Hardware
 from .https import HttpsServer, Reply, Request
 from .machine import Machine
@@ -53,10 +53,11 @@ class SimulatedBmc:
         self.requests: list[LoggedRequest] = []
         self.faults: set[str] = set()
         self._faults_changed = threading.Condition()
+        self._is_restarting = False
         self._machine = Machine(spec, self.faults, chassis or _ObedientChassis(self.os_powered_off))
         self.access = Access(self._machine)
         self.clock = Clock(self._machine)
-        self.firmware = Firmware(self._machine)
+        self.firmware = Firmware(self._machine, self)
         self.hardware = Hardware(self._machine)
         self.media = Media(self._machine)
         services = [self.access, self.clock, self.firmware, self.hardware, self.media]
@@ -102,6 +103,11 @@ class SimulatedBmc:
         return [entry.body.get("ResetType") for entry in self.requests if entry.path == RESET and entry.body]
 
     @property
+    def uploads(self) -> list[LoggedRequest]:
+        """The requests that handed over firmware, or its URL."""
+        return [entry for entry in self.requests if entry.path in (UPLOAD, SIMPLE_UPDATE)]
+
+    @property
     def failed_logins(self) -> int:
         return self.access.failed_logins
 
@@ -117,6 +123,20 @@ class SimulatedBmc:
         """With an address, the new one is valid for it."""
         self._server.certificate = Certificate(f"idrac-{self.spec.service_tag}", address)
         self._server.drop_connections()
+
+    def go_down(self) -> None:
+        """The BMC starts to restart. Its server goes on running."""
+        self._is_restarting = True
+        self._server.accepting = False
+        self._server.drop_connections()
+        for session_id in self.access.sessions:
+            self.access.close_session(session_id)
+
+    def come_up(self) -> None:
+        if "new_certificate" in self.faults:
+            self.replace_certificate()
+        self._is_restarting = False
+        self._server.accepting = "dead" not in self.faults
 
     def os_rebooted(self) -> None:
         with self._machine.lock:
@@ -137,11 +157,12 @@ class SimulatedBmc:
         with self._faults_changed:
             self.faults.discard(_known(fault))
             self._faults_changed.notify_all()
-        self._server.accepting = "dead" not in self.faults
+        self._server.accepting = "dead" not in self.faults and not self._is_restarting
 
     def _answer(self, request: Request) -> Reply | None:
-        is_reset = request.path == RESET
-        if "hang" in self.faults or (is_reset and "lost_reset" in self.faults):
+        is_reset, is_upload = request.path == RESET, request.path == UPLOAD
+        is_lost = (is_reset and "lost_reset" in self.faults) or (is_upload and "lost_upload" in self.faults)
+        if "hang" in self.faults or is_lost or self._is_restarting:
             self._log(request, None)
             self._wait_while("hang")
             return None
@@ -153,7 +174,7 @@ class SimulatedBmc:
             self._wait_while("slow_reset", self.spec.slow_reset_seconds)
         if "trickle" in self.faults:
             reply.seconds_per_byte = _TRICKLE_SECONDS_PER_BYTE
-        return reply
+        return None if is_upload and "unanswered_upload" in self.faults else reply
 
     def _wait_while(self, fault: str, seconds: float | None = None) -> None:
         with self._faults_changed:

@@ -61,7 +61,10 @@ class FleetAction(ControllerAction):
         return list(filter(None, (str(entry).strip() for entry in entries)))
 
     def run_targets(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
-        return Passes(targets, racks, self.call_module, self.show).run() if targets else FleetRun()
+        return self.run_passes(targets, racks) if targets else FleetRun()
+
+    def run_passes(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
+        return Passes(targets, racks, self.call_module, self.show).run()
 
     def call_module(self, targets: list[Target]) -> Pass:
         left_out = {"hosts", *self.secret_options}

@@ -25,6 +25,9 @@ def test_everything_is_read_across_pages_and_without_password_hashes(start_bmc):
     assert {image["component"]: image["version"] for image in result["firmware"] if image["active"]} == {
         "BIOS.Setup.1-1": "2.1.5",
         "iDRAC.Embedded.1-1": "7.10.30.00",
+        "CPLD.Embedded.1": "1.0.7",
+        "RAID.Backplane.Firmware.0": "3.67",
+        "RAID.Backplane.Firmware.1": "3.67",
     }
     assert result["network"][0]["mac"] == bmc.spec.mac
     assert result["bios"]["attributes"]["LogicalProc"] == "Enabled"

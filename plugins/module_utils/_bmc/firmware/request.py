@@ -8,6 +8,8 @@ from typing import Any
 from ..power import Shutdown
 from .images import Image
 
+BATCH_IS_FULL = "the batch is full"
+
 
 @dataclass(frozen=True)
 class Limits:

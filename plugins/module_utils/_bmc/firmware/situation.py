@@ -29,13 +29,17 @@ class Situation:
     def __init__(self, visit: Visit, request: FirmwareRequest, limits: Limits, journal: Journal) -> None:
         self.visit, self.request, self.limits, self.journal = visit, request, limits, journal
         self.server, self.memo = visit.server, visit.memo
+        # The tasks first: one that ends between the two reads must not look like one that changed nothing.
+        self._tasks = read_tasks(self.server) if journal.updates else None
         components = {*request.versions, *(component for update in journal.updates for component in update.versions)}
         self.installed = read_installed(self.server, components)
         self.differences = differences(self.installed, request.versions, request.images)
 
-    @cached_property
+    @property
     def tasks(self) -> list[Task]:
-        return read_tasks(self.server)
+        if self._tasks is None:
+            self._tasks = read_tasks(self.server)
+        return self._tasks
 
     @cached_property
     def in_post(self) -> bool:

@@ -12,6 +12,7 @@ from .checksums import Checksums
 from .following import follow
 from .images import BMC, Image
 from .journal import SCHEDULED, SENT, Update
+from .request import BATCH_IS_FULL
 from .sending import UpdateService
 from .situation import Situation, UpdateFailedError
 from .tasks import State
@@ -40,7 +41,7 @@ def firmware_step(now: Situation, checksums: Checksums) -> Step:
 
     _check(now, checksums)
     if not now.request.has_place:
-        step = now.report(held_for="the batch is full")
+        step = now.report(held_for=BATCH_IS_FULL)
         step.waiting_for, step.wants_place = "a place in the batch", True
         return step
     if now.is_working:
