@@ -1,23 +1,17 @@
 """What `health.yml` costs the controller, against plain SSH, and how much hosts that hang delay it."""
 
 import json
-import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.costs import Cost, ansible_program, least, measure
 from benchmarks.figures import Figure
 from lab.light import access
 from lab.light.cluster import PROFILES, Cluster, running
 from plugins.plugin_utils._zipapp import build_program
 
-PROJECT = Path(__file__).resolve().parents[1]
 VERDICT_FILE = "/run/gpufleet/verdict.json"
 FLEET = 511
 WIDTH = 64
@@ -28,12 +22,6 @@ DEADLINE_SECONDS = 20
 KEY_EXCHANGE = "-oKexAlgorithms=curve25519-sha256"
 
 
-@dataclass(frozen=True)
-class Cost:
-    cpu: float
-    wall: float
-
-
 def run(count: int = FLEET) -> list[Figure]:
     with tempfile.TemporaryDirectory() as directory, running(Path(directory), count) as cluster:
         size = _publish_everywhere(cluster)
@@ -42,7 +30,7 @@ def run(count: int = FLEET) -> list[Figure]:
         hanging = cluster.names[-max(1, round(count * SHARE_HANGING)) :]
         rounds = [(_fetch_with_xargs(cluster), _sweep(cluster, []), _sweep(cluster, hanging)) for _ in range(ROUNDS)]
     plains, sweeps, delays = zip(*rounds, strict=True)
-    plain, sweep, delayed = map(_least, (plains, sweeps, delays))
+    plain, sweep, delayed = map(least, (plains, sweeps, delays))
 
     return [
         Figure(
@@ -105,36 +93,15 @@ def _sweep(cluster: Cluster, hanging: list[str]) -> Cost:
     return cost
 
 
-def _least(costs: Sequence[Cost]) -> Cost:
-    """Whatever else the machine does can only add."""
-    return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs))
-
-
 def _listed(seconds: Iterable[float]) -> str:
     return " and ".join(f"{each:.1f} s" for each in seconds)
 
 
 def _playbook(cluster: Cluster, *arguments: str) -> list[str]:
-    program = Path(sys.executable).with_name("ansible-playbook")
-    return [str(program), "-i", str(cluster.inventory), f"--ssh-extra-args={KEY_EXCHANGE}", *arguments, "health.yml"]
+    program = ansible_program("ansible-playbook")
+    return [program, "-i", str(cluster.inventory), f"--ssh-extra-args={KEY_EXCHANGE}", *arguments, "health.yml"]
 
 
 def _measure(argv: list[str], cluster: Cluster, stdin: str = "") -> Cost:
     """The nodes' own time is not in it: their listener is a child that has not ended."""
-    environment = {**os.environ, "ANSIBLE_HOME": str(cluster.directory / "ansible"), "LC_ALL": "C.UTF-8"}
-    cpu, wall = _cpu_of_children(), time.monotonic()
-    done = subprocess.run(argv, cwd=PROJECT, env=environment, input=stdin, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise RuntimeError(f"{argv[0]} exited with {done.returncode}: {done.stderr or done.stdout}")
-    return Cost(_cpu_of_children() - cpu, time.monotonic() - wall)
-
-
-def _cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-if __name__ == "__main__":
-    figures = run(*map(int, sys.argv[1:2]))
-    print(*figures, sep="\n")
-    sys.exit(0 if all(figure.holds for figure in figures) else 1)
+    return measure(argv, cluster.directory, stdin)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -27,7 +29,7 @@ class Host:
     name: str
     variables: Mapping[str, Any]
     groups: Iterable[str]
-    context: Mapping[str, Any] = field(default_factory=dict)
+    context: dict[str, Any] = field(default_factory=dict)
     """What `compose`, `groups` and `keyed_groups` see beside the variables."""
 
 
@@ -45,8 +47,9 @@ class InventorySource(BaseInventoryPlugin, Constructable):
         super().parse(inventory, loader, path, cache)
         try:
             self._refuse_unknown_options(self._read_config_data(path))
-            for host in self.read_hosts(Path(path), cache):
-                self._add(host)
+            with _without_garbage_collection():
+                for host in self.read_hosts(Path(path), cache):
+                    self._add(host)
         except (FleetError, AnsibleError) as error:
             # Of an exception, Ansible by default makes a warning, and runs the playbook on whatever hosts are left.
             self.display.error(f"The inventory {path} is refused, so nothing was run.", wrap_text=False)
@@ -65,10 +68,11 @@ class InventorySource(BaseInventoryPlugin, Constructable):
         inventory.add_host(host.name)
         for group in host.groups:
             inventory.add_child(inventory.add_group(group), host.name)
+        added = inventory.get_host(host.name)
         for name, value in host.variables.items():
-            inventory.set_variable(host.name, name, _literal(value) if name.endswith("password") else _as_data(value))
+            added.set_variable(name, _literal(value) if name.endswith("password") else _as_data(value))
         if any(map(self.get_option, ("compose", "groups", "keyed_groups"))):
-            self._construct(host, inventory.get_host(host.name).get_vars())
+            self._construct(host, added.get_vars())
 
     def _construct(self, host: Host, variables: Mapping[str, Any]) -> None:
         known, strict = {**variables, **_as_data(host.context)}, self.get_option("strict")
@@ -81,9 +85,19 @@ class InventorySource(BaseInventoryPlugin, Constructable):
             raise FleetError(redact(str(error), [password, repr(password)[1:-1]])) from None
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """With thousands of hosts, it would search again and again through objects that are all still needed."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def _as_data(value: Any) -> Any:
     """Harmless text goes unmarked, because `ansible-inventory` would show every mark."""
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: _as_data(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_data(item) for item in value]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, zip_longest
 from unicodedata import normalize
 
@@ -38,6 +39,7 @@ class Header:
         return f"{column_letter(index)} ({heading})" if heading else column_letter(index)
 
 
+@lru_cache(maxsize=1024)
 def squashed(heading: str) -> str:
     """Only the letters and digits, in lower case."""
     return re.sub(r"[\W_]", "", normalize("NFKC", heading).casefold())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from ....module_utils._bmc.address import parse_address
@@ -75,6 +76,7 @@ class Server:
         return variables
 
 
+@cache
 def slug(text: str) -> str:
     """For a host's name, and for telling whether two spellings mean the same rack."""
     return re.sub(r"[\W_]+", "-", text.casefold()).strip("-")
