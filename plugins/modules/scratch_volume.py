@@ -49,7 +49,7 @@ options:
     default: "1777"
 notes:
   - ZFS refuses a pool that was last used under another host id, which a reinstallation may bring.
-    Run C(zpool export) before reinstalling, or C(zpool import -f -N) once afterwards.
+    On local NVMe drives it is imported all the same. On other disks, run C(zpool import -f -N) once.
 """
 
 EXAMPLES = r"""

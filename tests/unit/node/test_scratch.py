@@ -229,10 +229,22 @@ def test_someone_elses_pool_of_the_same_name_is_refused(disks):
         converge(disks, "zfs")
 
 
-def test_a_pool_of_another_host_id_is_not_forced(system, disks):
-    converge(disks, "zfs")
+def reinstall_with_another_host_id(system, disks):
     disks.reboot()
+    zpool = system.programs["zpool"]
     refusal = (1, "cannot import 'scratch': pool was previously in use from another system.")
-    system.install("zpool", lambda arguments: refusal if arguments[0] == "import" else "")
+    system.install("zpool", lambda words: refusal if words[0] == "import" and "-f" not in words else zpool(words))
+
+
+def test_a_pool_of_another_host_id_is_taken_back_from_drives_inside_the_server(system, disks):
+    converge(disks, "zfs")
+    reinstall_with_another_host_id(system, disks)
+    converge(disks, "zfs")
+    assert disks.writes == [*MAKING["zfs"], "zpool import", "mount"]
+
+
+def test_a_pool_of_another_host_id_is_not_forced_on_a_disk_that_may_be_shared(system, disks):
+    converge(disks, "zfs", devices=[FIRST, "/dev/sda"])
+    reinstall_with_another_host_id(system, disks)
     with pytest.raises(FleetError, match="run `zpool import -f -N scratch` once"):
-        converge(disks, "zfs")
+        converge(disks, "zfs", devices=[FIRST, "/dev/sda"])

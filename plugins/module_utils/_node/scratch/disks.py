@@ -56,7 +56,7 @@ def _device(entry: dict[str, Any]) -> Device:
 def choose_disks(system: System, patterns: Sequence[str]) -> list[Device]:
     disks = list_disks(system)
     if not patterns:
-        chosen = [disk for disk in disks if _is_local_nvme(system, disk) and not _holds_the_os(disk)]
+        chosen = [disk for disk in disks if is_local_nvme(system, disk) and not _holds_the_os(disk)]
         if not chosen:
             raise FleetError(
                 "This host has no NVMe disk besides the operating system's. "
@@ -96,7 +96,7 @@ def _matches(system: System, pattern: str) -> list[str]:
     return matches
 
 
-def _is_local_nvme(system: System, disk: Device) -> bool:
+def is_local_nvme(system: System, disk: Device) -> bool:
     if not re.fullmatch(r"/dev/nvme\d+n\d+", disk.path) or disk.size == 0:
         return False
     # A storage array's volume has the same kind of name. With multipath, the controllers are one level down.

@@ -6,7 +6,7 @@ from ..._core.errors import FleetError
 from ..mounts import Mount
 from ..system import System
 from .contents import find_signature, refuse_unless_empty
-from .disks import Device, lasting_name
+from .disks import Device, is_local_nvme, lasting_name
 from .volume import SLOW_COMMAND_SECONDS, Step, Volume
 
 
@@ -67,7 +67,10 @@ class ZfsPool:
     def _import(self) -> None:
         name = self._volume.name
         places = [word for path in self._labels for word in ("-d", lasting_name(self._system, path))]
-        answer = self._system.run(["zpool", "import", "-N", *places, name], SLOW_COMMAND_SECONDS)
+        # A reinstalled host has a new host id. No other host can have the pool open on drives that are inside this one.
+        is_local = all(is_local_nvme(self._system, disk) for disk in self._disks if disk.path in self.members())
+        force = ["-f"] if is_local else []
+        answer = self._system.run(["zpool", "import", "-N", *force, *places, name], SLOW_COMMAND_SECONDS)
         if answer.status != 0 and "another system" in answer.complaint:
             raise FleetError(
                 f"The pool {name} was last used under another host id, as after a reinstallation. "

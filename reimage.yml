@@ -1,0 +1,3 @@
+---
+- name: Reinstall the hosts that --limit names
+  ansible.builtin.import_playbook: gpufleet.cluster.reimage
