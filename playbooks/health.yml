@@ -24,6 +24,18 @@
             fail_on: "{{ health_fail_on | default(omit) }}"
           register: _sweep
 
+        # If this fails, the report says so for each BMC.
+        - name: Ask the BMCs  # noqa: ignore-errors
+          gpufleet.cluster.bmc_health:
+            hosts: "{{ _sweep.bmc_hosts }}"
+            sweep: "{{ _sweep.sweep }}"
+            acknowledge: "{{ health_bmc_acknowledge | default(false) }}"
+            pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
+            timeout: "{{ bmc_timeout | default(omit) }}"
+          delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
+          ignore_errors: true
+          when: _sweep.bmc_hosts | length > 0
+
         - name: Set aside the hosts that need Ansible's own connection
           ansible.builtin.add_host:
             name: "{{ item }}"

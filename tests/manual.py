@@ -2,6 +2,7 @@
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.kernel import manual as codes
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.registry import FAMILIES
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bmc_health import catalog as out_of_band
 from tests.support.playbooks import PROJECT
 
 MARK = "<!-- `make manual` writes the rest of this page from the code. -->\n"
@@ -24,7 +25,7 @@ def check_section(check):
     if check.finds:
         rows = [row(f"`{symptom.code}`", *outcome(symptom), symptom.meaning) for symptom in check.finds]
         parts.append(table(["Code", "Verdict", "Action", "Meaning"], rows))
-    if check.other_codes:
+    if getattr(check, "other_codes", None):
         parts.append("[Xid and SXid codes](xid.md) lists the codes from NVIDIA's tables.")
     if check.thresholds:
         rows = [row(f"`{name}`", f"{limit.default:.10g}", limit.meaning) for name, limit in check.thresholds.items()]
@@ -33,9 +34,10 @@ def check_section(check):
 
 
 def checks():
-    links = {family: ", ".join(f"[{each.name}](#{each.name})" for each in FAMILIES[family]) for family in FAMILIES}
+    families = {**FAMILIES, "Out of band": out_of_band.CHECKS}
+    links = {family: ", ".join(f"[{each.name}](#{each.name})" for each in families[family]) for family in families}
     yield table(["Family", "Checks"], [row(*pair) for pair in links.items()])
-    for family, members in FAMILIES.items():
+    for family, members in families.items():
         yield f"## {family}"
         yield from map(check_section, members)
 

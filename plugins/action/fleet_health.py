@@ -50,6 +50,7 @@ class ActionModule(ControllerAction):
         options["state_dir"] = str(self.state_dir.absolute())
         options["report_dir"] = str(Path(options["report_dir"] or self.state_dir / "reports").absolute())
         options["is_partial"] = not set(names).issuperset(self.task_vars["groups"].get("gpu_nodes", []))
+        options["bmc_hosts"] = [name for name in names if self._has_a_bmc_to_ask(name)]
 
         gathering = Gathering(self._sweep(options), options["width"], self.show)
         gathering.run(names, self.host)
@@ -58,7 +59,16 @@ class ActionModule(ControllerAction):
             self.show(f"{len(waiting)} left to Ansible's own connection")
         spool = Spool.create(options, gathering.gathered.values(), [gathering.gathered[name] for name in waiting])
         # The play of the later steps needs a host even when none is left to ask.
-        return {"changed": False, "sweep": str(spool.directory), "next_hosts": waiting or names[:1]}
+        later = {"next_hosts": waiting or names[:1], "bmc_hosts": options["bmc_hosts"]}
+        return {"changed": False, "sweep": str(spool.directory), **later}
+
+    def _has_a_bmc_to_ask(self, name: str) -> bool:
+        try:
+            host = self.host(name)
+            return host.flag("health_bmc", default=True) and host.text("bmc_address") is not None
+        except FleetError:
+            # The task that asks the BMCs then reports the mistake for this host.
+            return name in self.task_vars["hostvars"] and "bmc_address" in self.host(name)
 
     def _ask(self, spool: Spool) -> dict[str, Any]:
         name = str(self.task_vars["inventory_hostname"])

@@ -14,6 +14,7 @@ description:
     inventory's settings, and runs the checks from memory. It changes no host.
   - A host that gives no verdict is V(unknown), and does not fail the task.
   - It takes three tasks, one for each O(step). The playbook C(gpufleet.cluster.health) has them.
+  - Before the step V(report), give RV(bmc_hosts) and RV(sweep) to M(gpufleet.cluster.bmc_health).
   - In check mode it writes the reports too, but keeps no history of counters.
 extends_documentation_fragment:
   - gpufleet.cluster.attributes.read_only
@@ -68,6 +69,13 @@ EXAMPLES = r"""
   run_once: true
   register: gathered
 
+- name: Ask their BMCs
+  gpufleet.cluster.bmc_health:
+    hosts: "{{ gathered.bmc_hosts }}"
+    sweep: "{{ gathered.sweep }}"
+  run_once: true
+  delegate_to: localhost
+
 - name: Ask the others
   gpufleet.cluster.fleet_health:
     step: ask
@@ -88,6 +96,11 @@ sweep:
   type: str
 next_hosts:
   description: The hosts that need the step V(ask). If none does, it has the first of O(hosts), for a play to run on.
+  returned: from the step V(gather)
+  type: list
+  elements: str
+bmc_hosts:
+  description: Those of O(hosts) that have a C(bmc_address), unless their C(health_bmc) is false.
   returned: from the step V(gather)
   type: list
   elements: str

@@ -11,6 +11,7 @@ from .attributes import without_secrets
 from .bios_state import read_bios
 from .boot import Override, read_boot
 from .documents import Json, dig, health, last_segment, link, text
+from .health.parts import find_power_supplies, find_processors
 from .server import Server, serial_of
 
 # Copies, rollback images and staging slots, as Dell, Supermicro and Lenovo name them.
@@ -79,13 +80,6 @@ def _firmware(server: Server) -> list[Json]:
 
 
 def _gpus(server: Server) -> list[Json]:
-    processors = [processor for system in server.all_systems for processor in server.members(system, "Processors")]
-    gpus = [processor for processor in processors if processor.get("ProcessorType") == "GPU"]
-    devices = link(server.chassis, "PCIeDevices")
-    if not gpus and devices:
-        # Supermicro lists them only here.
-        links = server.client.member_links(devices)
-        gpus = [server.follow(device) for device in links if last_segment(device["@odata.id"]).startswith("GPU")]
     return [
         _part(
             gpu,
@@ -94,7 +88,7 @@ def _gpus(server: Server) -> list[Json]:
             serial=text(gpu, "SerialNumber"),
             vbios=text(gpu, "FirmwareVersion"),
         )
-        for gpu in gpus
+        for gpu in find_processors(server)["gpus"]
     ]
 
 
@@ -115,10 +109,7 @@ def _network(server: Server) -> list[Json]:
 
 
 def _power_supplies(server: Server) -> list[Json]:
-    supplies = server.follow(server.chassis, "Power").get("PowerSupplies") or server.members(
-        server.follow(server.chassis, "PowerSubsystem"), "PowerSupplies"
-    )
-    return [_part(supply, serial=text(supply, "SerialNumber")) for supply in supplies]
+    return [_part(supply, serial=text(supply, "SerialNumber")) for supply in find_power_supplies(server)]
 
 
 def _thermal(server: Server) -> Json:

@@ -41,6 +41,15 @@ class Server:
     def in_post(self) -> bool:
         return self.power_state == "on" and text(self.system, "BootProgress", "LastState") in _POST_STAGES
 
+    @property
+    def can_expand(self) -> bool:
+        return bool(dig(self.root, "ProtocolFeaturesSupported", "ExpandQuery", "NoLinks"))
+
+    @property
+    def own_systems(self) -> list[Json]:
+        """The server and its GPU baseboard, which has no BIOS. A further system that has one is another server."""
+        return [system for system in self.all_systems if system is self.system or "Bios" not in system]
+
     @cached_property
     def manager(self) -> Json:
         return self.follow(self.system, "Links", "ManagedBy")
@@ -57,8 +66,7 @@ class Server:
     def members(self, document: Json, *keys: str) -> list[Json]:
         """The members of the collection that a link names. Empty if there is no such link."""
         uri = link(document, *keys)
-        can_expand = bool(dig(self.root, "ProtocolFeaturesSupported", "ExpandQuery", "NoLinks"))
-        return self.client.members(uri, can_expand) if uri else []
+        return self.client.members(uri, self.can_expand) if uri else []
 
 
 def serial_of(system: Json) -> str | None:

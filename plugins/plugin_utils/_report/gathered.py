@@ -20,3 +20,5 @@ class Gathered:
     """Why the host is `unknown`, as a code such as `unreachable` and a sentence. A stale document comes with one."""
     other_settings: str | None = None
     """A sentence, if the published verdict was not reached with the settings that the inventory has now."""
+    bmc: dict[str, Any] | None = None
+    """The out-of-band checks' verdict, in the shape of `document`. None if they were not wanted."""

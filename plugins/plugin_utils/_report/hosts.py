@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ...module_utils._core.findings import Action, Finding, Verdict, strongest_action, worst_first, worst_verdict
 from .document import LONGEST_NAME, LONGEST_TEXT, MOST_FINDINGS, Document, read_document
 from .gathered import Gathered
+from .out_of_band import joined
 from .text import printable
 
 SWEEP = "sweep"
@@ -27,6 +28,8 @@ class Host:
     """What the host says now, with the sweep's own findings among its findings."""
     stale: Document | None = None
     """What it last said, if that is too old to count."""
+    bmc: Document | None = None
+    """What its BMC says. `document` has that too."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -55,8 +58,11 @@ def judge_host(gathered: Gathered) -> Host:
     else:
         notices = [_of_the_sweep(OTHER_SETTINGS, text, Verdict.HEALTHY) for text in [gathered.other_settings] if text]
         document = replace(said, findings=worst_first([*said.findings, *_doubts(said), *notices]))
+    bmc = None if gathered.bmc is None else read_document(gathered.bmc)
+    if bmc is not None:
+        document = joined(document, bmc, has_checked_itself=bool(document.checks.ran))
     rack = None if gathered.rack is None else printable(gathered.rack, LONGEST_NAME)
-    return Host(gathered.name, rack or None, gathered.unit, gathered.profile, gathered.source, document, stale)
+    return Host(gathered.name, rack or None, gathered.unit, gathered.profile, gathered.source, document, stale, bmc)
 
 
 def _doubts(said: Document) -> Iterator[Finding]:

@@ -44,6 +44,7 @@ def _host(host: Host) -> dict[str, Any]:
         "checks": vars(document.checks),
         "facts": host.last_heard.facts,
         "stale": host.stale and _stale(host.stale),
+        "bmc": host.bmc and {"verdict": host.bmc.verdict and host.bmc.verdict.value, **host.bmc.facts},
     }
 
 

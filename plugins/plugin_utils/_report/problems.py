@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ...module_utils._core.findings import Action, Finding, Verdict
 from ...module_utils._node.health.engine import COULD_NOT_RUN
+from ...module_utils._node.health.settings import OUT_OF_BAND_CHECKS
 from .hosts import SWEEP, Host
 from .text import counted
 
@@ -33,7 +34,8 @@ class Problem:
         if self.checks == [SWEEP]:
             return self.code
         if self.code == COULD_NOT_RUN.code:
-            return f"{self.checks[0] if len(self.checks) == 1 else counted(len(self.checks), 'check')} {self.code}"
+            noun = "BMC check" if set(self.checks) <= set(OUT_OF_BAND_CHECKS) else "check"
+            return f"{self.checks[0] if len(self.checks) == 1 else counted(len(self.checks), noun)} {self.code}"
         return f"{self.checks[0]}: {self.code}"
 
     @property
@@ -56,7 +58,9 @@ def fold_problems(hosts: Sequence[Host]) -> list[Problem]:
 
 
 def could_not_run(finding: Finding) -> bool:
-    return finding.code == COULD_NOT_RUN.code and finding.verdict is Verdict.UNKNOWN
+    """An out-of-band check that could not run only degrades a host that has checked itself."""
+    is_unknown = finding.verdict is Verdict.UNKNOWN or finding.check in OUT_OF_BAND_CHECKS
+    return finding.code == COULD_NOT_RUN.code and is_unknown
 
 
 def _telling(findings: Sequence[Finding]) -> list[Finding]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,7 +14,11 @@ from urllib.parse import quote
 from ansible import constants
 
 from ...module_utils._core.errors import FleetError
+from ...module_utils._node.health.result import Health
+from ...module_utils._node.health.verdict import VERDICT_VERSION
 from .._report.gathered import Gathered
+
+_BMC_NOT_ASKED = Health.unknown("sweep", "Its BMC was not asked. See the error earlier in this run.", "BMC not asked")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Spool:
         (spool.directory / "hosts").mkdir()
         _write(spool.directory / "options.json", options)
         _write(spool.directory / "gathered.json", [vars(host) for host in gathered])
+        spool.put_bmcs(dict.fromkeys(options.get("bmc_hosts", []), _BMC_NOT_ASKED))
         for host in waiting:
             spool.put(host)
         return spool
@@ -40,11 +46,16 @@ class Spool:
     def put(self, host: Gathered) -> None:
         _write(self._file_of(host.name), vars(host))
 
+    def put_bmcs(self, verdicts: Mapping[str, Health]) -> None:
+        stamp = {"version": VERDICT_VERSION, "checked_at": time.time()}
+        _write(self.directory / "bmcs.json", {name: {**stamp, **health.to_dict()} for name, health in verdicts.items()})
+
     def gathered(self) -> list[Gathered]:
         """In the order in which the hosts were asked for."""
         entries = [*_read(self.directory / "gathered.json"), *map(_read, (self.directory / "hosts").iterdir())]
         hosts = (Gathered(**{**entry, "problem": entry["problem"] and tuple(entry["problem"])}) for entry in entries)
-        return list({host.name: host for host in hosts}.values())
+        bmcs = _read(self.directory / "bmcs.json")
+        return list({host.name: replace(host, bmc=bmcs.get(host.name)) for host in hosts}.values())
 
     def _file_of(self, name: str) -> Path:
         return self.directory / "hosts" / f"{quote(name, safe='')}.json"

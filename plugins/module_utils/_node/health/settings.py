@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -28,6 +28,18 @@ from ..._core.schema import (
     text,
     word,
 )
+
+OUT_OF_BAND_CHECKS = (
+    "bmc_power_supplies",
+    "bmc_fans",
+    "bmc_temperatures",
+    "bmc_memory",
+    "bmc_drives",
+    "bmc_census",
+    "bmc_faults",
+    "bmc_events",
+)
+"""They run on the controller, and share the site's rules with the node's checks."""
 
 _LONGEST_TIMEOUT = 86400
 _ACTION = one_of(*(action.value for action in Action))
@@ -110,6 +122,18 @@ class Settings:
 
 
 def read_settings(data: Mapping[str, Any]) -> Settings:
+    """Those for a node, which has no use for rules that name an out-of-band check."""
+    settings = read_all_settings(data)
+    return replace(
+        settings,
+        skip_checks=[name for name in settings.skip_checks if name not in OUT_OF_BAND_CHECKS],
+        thresholds={name: values for name, values in settings.thresholds.items() if name not in OUT_OF_BAND_CHECKS},
+        overrides=[rule for rule in settings.overrides if rule.check not in OUT_OF_BAND_CHECKS],
+        silences=[rule for rule in settings.silences if rule.check not in OUT_OF_BAND_CHECKS],
+    )
+
+
+def read_all_settings(data: Mapping[str, Any]) -> Settings:
     """Check the shape. Whether the names in it exist is for `configuration.parse_settings` to say."""
     settings = record(Settings)(data, "")
     if not 0 < settings.timeout <= _LONGEST_TIMEOUT:

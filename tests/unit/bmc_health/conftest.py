@@ -1,0 +1,16 @@
+import pytest
+
+from tests.support.bmc_health import Examinations
+from tests.unit.bmc.conftest import serve_tree, start_bmc
+
+__all__ = ["serve_tree", "start_bmc"]
+
+
+@pytest.fixture
+def examine(tmp_path):
+    return Examinations(tmp_path / "state")
+
+
+@pytest.fixture
+def bmc(start_bmc):
+    return start_bmc(powered_on=True)
