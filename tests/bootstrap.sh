@@ -13,12 +13,25 @@ missing=""
 command -v git >/dev/null || missing="$missing git"
 command -v pgrep >/dev/null || missing="$missing procps"
 command -v ssh >/dev/null || missing="$missing openssh-client"
-[ -n "$missing" ] || exit 0
+command -v xorriso >/dev/null || missing="$missing xorriso"
 
-if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
-    echo "Install these first:$missing" >&2
-    exit 1
+if [ -n "$missing" ]; then
+    if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+        echo "Install these first:$missing" >&2
+        exit 1
+    fi
+    apt-get update --quiet
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends $missing
 fi
-apt-get update --quiet
-# shellcheck disable=SC2086
-DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends $missing
+
+# Tests judge the first server's settings with netplan's parser and cloud-init's schema, and skip without them.
+# They are only unpacked: installed, they would take over this machine's network at its next boot.
+unpacked=.venv/unpacked
+if command -v apt-get >/dev/null && [ ! -d $unpacked/usr ]; then
+    mkdir -p $unpacked
+    for package in cloud-init libnetplan0 libnetplan1; do
+        (cd $unpacked && apt-get download --quiet $package && dpkg-deb --extract "$package"_*.deb .) >/dev/null 2>&1 || true
+    done
+    rm -f $unpacked/*.deb
+fi
