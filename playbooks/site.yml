@@ -7,6 +7,12 @@
 - name: Get a running OS on every server
   hosts: &cluster ~^(gpu_nodes|head|mirrors)$
   gather_facts: false
+  module_defaults:
+    group/gpufleet.cluster.maas:
+      url: "{{ maas_url | default(omit) }}"
+      api_key: "{{ maas_api_key | default(omit) }}"
+      ca_path: "{{ maas_ca_path | default(omit) }}"
+      validate_certs: "{{ maas_validate_certs | default(omit) }}"
   tasks:
     - name: Check the inventory  # noqa: run-once[task]
       gpufleet.cluster.inventory_check:
@@ -15,33 +21,70 @@
       register: _inventory
       tags: always
 
+    - name: Get into the BMCs
+      ansible.builtin.import_tasks: tasks/bmc_access.yml
+
     - name: See how things stand
       ansible.builtin.import_tasks: tasks/survey.yml
       tags: always
 
-    - name: Apply the BIOS settings
-      ansible.builtin.import_role:
-        name: gpufleet.cluster.bios
-        # Every host would check lists that name the whole fleet.
-        rolespec_validate: false
-      vars:
-        bios_hosts: "{{ _plan.bios_hosts }}"
-        bios_cold_hosts: "{{ _plan.cold_hosts }}"
-        bios_held_hosts: "{{ _plan.held_hosts }}"
-        bios_failed_hosts: "{{ _bmcs.failed_hosts }}"
-      tags: bios
+    # Where run_once is a condition, it lets one host skip the task for all when there is nothing to do.
+    - name: Bring the servers up  # noqa: run-once[task]
+      block:
+        - name: Drop the servers whose BMC cannot be used
+          ansible.builtin.fail:
+            msg: "{{ _plan.failed_hosts[inventory_hostname] }}"
+          run_once: "{{ not _plan.failed_bmc_hosts }}"
+          when: inventory_hostname in _plan.failed_bmc_hosts
+          tags: [bmc, firmware, bios]
 
-    - name: Install or start the servers that are not running
-      ansible.builtin.include_role:
-        name: gpufleet.cluster.os
-        tasks_from: deploy
-        rolespec_validate: false
-        apply:
-          tags: os
-      vars:
-        os_plan: "{{ _plan }}"
-      when: _plan.absent_hosts | length > 0 or _plan.failed_hosts | length > 0
-      tags: os
+        - name: Look after the BMCs
+          ansible.builtin.import_tasks: tasks/bmc.yml
+          tags: bmc
+
+        - name: Update the firmware
+          ansible.builtin.import_role:
+            name: gpufleet.cluster.firmware
+            # Every host would check lists that name the whole fleet.
+            rolespec_validate: false
+          vars:
+            firmware_hosts: "{{ _plan.bios_hosts }}"
+            firmware_cold_hosts: "{{ _plan.cold_hosts }}"
+            firmware_held_hosts: "{{ _plan.held_hosts }}"
+          tags: firmware
+
+        - name: Apply the BIOS settings
+          ansible.builtin.import_role:
+            name: gpufleet.cluster.bios
+            rolespec_validate: false
+          vars:
+            # The firmware step has started these, and they have an OS.
+            _booting: "{{ _firmware.powered_on_hosts | default([]) | intersect(_plan.power_on_hosts) }}"
+            bios_hosts: "{{ _plan.bios_hosts | intersect(ansible_play_hosts) }}"
+            bios_cold_hosts: "{{ _plan.cold_hosts | difference(_booting) }}"
+            bios_held_hosts: "{{ dict(_booting | product(['still booting'])) | combine(_plan.held_hosts) }}"
+          tags: bios
+
+        - name: Install or start the servers that are not running
+          ansible.builtin.include_role:
+            name: gpufleet.cluster.os
+            tasks_from: deploy
+            rolespec_validate: false
+            apply:
+              tags: [os, deploy]
+          vars:
+            os_plan: "{{ _plan }}"
+          when: _plan.absent_hosts | length > 0 or _plan.failed_hosts | length > 0
+          tags: [os, deploy]
+      always:
+        - name: Explain the servers that did not come up
+          ansible.builtin.include_tasks:
+            file: tasks/triage.yml
+            apply:
+              tags: always
+          run_once: true
+          when: _plan.triage_hosts | length > 0
+          tags: [bmc, firmware, bios, os, deploy]
 
 - name: Configure and check every server
   hosts: *cluster

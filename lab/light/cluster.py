@@ -50,6 +50,18 @@ class Cluster(Layout):
     def port(self) -> int:
         return int((self.directory / "port").read_text())
 
+    @property
+    def variables(self) -> dict[str, object]:
+        """What the inventory says of every node."""
+        return {
+            "ansible_user": access.USER,
+            "ansible_port": self.port,
+            "ansible_ssh_private_key_file": str(self.key),
+            "ansible_ssh_common_args": f"-o UserKnownHostsFile={self.known_hosts} -o StrictHostKeyChecking=yes",
+            "gpufleet_state_dir": str(self.directory / "state"),
+            "node_profile": PROFILES[self.fabric],
+        }
+
     def faults(self, name: str) -> list[str]:
         with contextlib.suppress(FileNotFoundError):
             return self._faults_file(name).read_text().split()
@@ -164,15 +176,7 @@ class Cluster(Layout):
         for name in self.names:
             rack, unit = self.position(name)
             hosts[name] = {"ansible_host": self.address(name), "node_rack": rack, "node_unit": unit}
-        variables = {
-            "ansible_user": access.USER,
-            "ansible_port": self.port,
-            "ansible_ssh_private_key_file": str(self.key),
-            "ansible_ssh_common_args": f"-o UserKnownHostsFile={self.known_hosts} -o StrictHostKeyChecking=yes",
-            "gpufleet_state_dir": str(self.directory / "state"),
-            "node_profile": PROFILES[self.fabric],
-        }
-        files.write(self.inventory, json.dumps({"gpu_nodes": {"hosts": hosts, "vars": variables}}, indent=2))
+        files.write(self.inventory, json.dumps({"gpu_nodes": {"hosts": hosts, "vars": self.variables}}, indent=2))
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lab.errors import LabError
 from lab.light.cluster import FAULTS, PROFILES, Cluster
+from lab.light.day_zero import day_zero
 from lab.light.demo import demo
 from lab.light.unpacked import CACHE
 from lab.table import print_table
@@ -40,6 +41,9 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     command.add_argument("command", nargs=argparse.REMAINDER)
     command = add("demo", lambda keep: demo(DIRECTORY, keep=keep), "run health.yml on nodes with planted faults")
     command.add_argument("--keep", action="store_true", help="leave them running")
+    summary = "run site.yml on servers as delivered, with BMCs, MAAS and planted first-boot faults"
+    command = add("day-zero", lambda nodes: day_zero(DIRECTORY, nodes), summary)
+    command.add_argument("--nodes", type=int, default=100, help="how many (default: 100)")
 
 
 def _cluster() -> Cluster:

@@ -29,6 +29,11 @@ class Layout:
     def names(self) -> list[str]:
         return list(self.numbers)
 
+    @property
+    def powered_off(self) -> Path:
+        """It holds an empty file for each node that runs no OS."""
+        return self.directory / "powered-off"
+
     def node(self, name: str) -> LightNode:
         if name not in self.numbers:
             raise LabError(f"There is no node {name}: they are {self.names[0]} to {self.names[-1]}.")

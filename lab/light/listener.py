@@ -13,7 +13,9 @@ from pathlib import Path
 from lab.light import access, unpacked
 from lab.light.layout import Layout
 from lab.light.node import LightNode
+from lab.light.silence import Silence
 
+_LOOK_AGAIN_SECONDS = 0.2
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 _UNTIL_THE_CONNECTION_ENDS = "while kill -0 $PPID 2>/dev/null; do sleep 1; done"
 _SSHD = ("usr/sbin/sshd", "openssh-server", "libwrap0")
@@ -28,14 +30,17 @@ def serve(layout: Layout) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     selector, port = selectors.DefaultSelector(), 0
+    silence = Silence(layout.powered_off)
     for name in layout.names:
-        listening = socket.create_server((layout.address(name), port))
+        listening = silence.sockets[name] = socket.create_server((layout.address(name), port))
         port = listening.getsockname()[1]
         selector.register(listening, selectors.EVENT_READ, (listening, layout.node(name)))
+    silence.update()
     print(port, flush=True)
 
     while layout.directory.exists():
-        for key, _ in selector.select(timeout=1):
+        silence.update()
+        for key, _ in selector.select(timeout=_LOOK_AGAIN_SECONDS):
             stream, node = key.data
             if node is not None:
                 _answer(stream.accept()[0], node, selector)

@@ -11,11 +11,13 @@
 - name: Ask about the whole fleet at once  # noqa: run-once[task]
   run_once: true
   vars:
+    _access: ["{{ _discovery }}", "{{ _accounts | default({}) }}", "{{ _late_discovery | default({}) }}"]
+    _without_access: "{{ _access | map(attribute='failed_hosts', default={}) | combine }}"
     _maas_nodes: "{{ _inventory.maas_hosts | intersect(ansible_play_hosts) | map('extract', hostvars, '_node') }}"
   block:
     - name: Confirm each BMC's serial, and read the power state
       gpufleet.cluster.bmc_info:
-        hosts: "{{ _inventory.bmc_hosts | intersect(ansible_play_hosts) }}"
+        hosts: "{{ _inventory.bmc_hosts | intersect(ansible_play_hosts) | difference(_without_access) }}"
         gather: []
         pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
         repin: "{{ bmc_repin | default([]) }}"
@@ -25,10 +27,6 @@
 
     - name: Ask MAAS about the servers that gave no login
       gpufleet.cluster.maas_machine_info:
-        url: "{{ maas_url | default(omit) }}"
-        api_key: "{{ maas_api_key | default(omit) }}"
-        ca_path: "{{ maas_ca_path | default(omit) }}"
-        validate_certs: "{{ maas_validate_certs | default(omit) }}"
         hosts: "{{ _maas_nodes | rejectattr('login', 'eq', 'ok') | map(attribute='host') }}"
       delegate_to: "{{ maas_delegate_to | default('localhost') }}"
       register: _machines
@@ -36,6 +34,7 @@
     - name: Decide what each server needs
       gpufleet.cluster.bringup_plan:
         nodes: "{{ ansible_play_hosts | map('extract', hostvars, '_node') }}"
+        bmc_access: "{{ _access }}"
         bmcs: "{{ _bmcs }}"
         maas: "{{ _machines }}"
         maas_hosts: "{{ _inventory.maas_hosts }}"

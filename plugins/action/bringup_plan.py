@@ -10,9 +10,11 @@ from ..plugin_utils._bringup.plan import Need
 from ..plugin_utils._bringup.records import editing_record, read_records
 from ..plugin_utils._bringup.survey import Survey
 from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._triage.floor_list import FloorList
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "nodes": {"type": "list", "elements": "dict", "required": True},
+    "bmc_access": {"type": "list", "elements": "dict", "default": []},
     "bmcs": {"type": "dict", "default": {}},
     "maas": {"type": "dict", "default": {}},
     "maas_hosts": {"type": "list", "elements": "str", "default": []},
@@ -26,6 +28,7 @@ class ActionModule(ControllerAction):
         options = self.options(ARGUMENT_SPEC)
         survey = Survey(
             nodes={node["host"]: node for node in options["nodes"]},
+            bmc_access=options["bmc_access"],
             bmcs=options["bmcs"],
             maas=options["maas"],
             maas_hosts=set(options["maas_hosts"]),
@@ -41,6 +44,9 @@ class ActionModule(ControllerAction):
         servers = options["bmcs"].get("hosts", {})
         with_bmc = {name: decision for name, decision in plan.decisions.items() if name in servers}
         absent = plan.needing(Need.WAIT, Need.POWER_ON, Need.INSTALL)
+        running = [name for name, node in survey.nodes.items() if node["login"] == "ok"]
+        suspects = {*absent, *plan.failures, *FloorList(self.state_dir).read()}
+        ours = {*servers, *survey.failed_bmc_hosts, *survey.maas_hosts}
         return {
             "changed": False,
             "bios_hosts": list(with_bmc),
@@ -53,5 +59,9 @@ class ActionModule(ControllerAction):
             },
             "new_key_hosts": [name for name, decision in plan.decisions.items() if decision.new_host_key],
             "absent_hosts": {name: plan.decisions[name].need.value for name in absent},
+            "running_hosts": running,
+            "triage_hosts": [name for name in survey.nodes if name in suspects and name in ours],
             "failed_hosts": plan.failures,
+            "failure_kinds": plan.failure_kinds,
+            "failed_bmc_hosts": survey.failed_bmc_hosts,
         }

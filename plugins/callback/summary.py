@@ -51,6 +51,8 @@ class CallbackModule(CallbackBase):
         for line, outcome in table(self._run.hosts):
             self._display.display(line, color=_colour(outcome))
         self._display.display("\n".join(["", *totals(self._run.hosts), *self._run.inventory_problems]))
+        if self._run.floor_list:
+            self._display.display(self._run.floor_list)
         if context.CLIARGS.get("check"):
             self._display.display("This was check mode: nothing was changed, so the gate saw the hosts as they are.")
 

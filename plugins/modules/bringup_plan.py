@@ -22,6 +22,11 @@ options:
     type: list
     elements: dict
     required: true
+  bmc_access:
+    description: The results of earlier BMC tasks, such as M(gpufleet.cluster.bmc_account). A host that one failed fails.
+    type: list
+    elements: dict
+    default: []
   bmcs:
     description: The result of M(gpufleet.cluster.bmc_info) for the hosts that have a BMC.
     type: dict
@@ -98,8 +103,29 @@ absent_hosts:
   returned: success
   type: dict
   sample: {"gpu001": "would be installed"}
+running_hosts:
+  description: The hosts that gave a login.
+  returned: success
+  type: list
+  elements: str
+triage_hosts:
+  description:
+    - The hosts for M(gpufleet.cluster.boot_triage). They have a BMC or are MAAS's, and are absent, failed or still on its
+      list.
+  returned: success
+  type: list
+  elements: str
 failed_hosts:
   description: The hosts that cannot go on, each with the reason.
   returned: success
   type: dict
+failure_kinds:
+  description: The kind of each of those failures, where the task that failed has named one.
+  returned: success
+  type: dict
+failed_bmc_hosts:
+  description: Those of RV(failed_hosts) whose BMC cannot be used.
+  returned: success
+  type: list
+  elements: str
 """

@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from .._report.text import counted
 from .._ssh.refusals import read_refusal
 from .summary import FAILED, READY, HostOutcome
 
-STAGES = ("bios", "os", "infiniband", "gpu_driver", "observability", "registry_mirror", "health", "gate")
+STAGES = (
+    *("bmc", "firmware", "bios", "os"),
+    *("infiniband", "gpu_driver", "observability", "registry_mirror", "health", "gate"),
+)
 
 _FIRST_TASK = "gpufleet.cluster.inventory_check"
 _PLANNING_TASK = "gpufleet.cluster.bringup_plan"
+_TRIAGE_TASK = "gpufleet.cluster.boot_triage"
 _LAST_TASK = "gpufleet.cluster.node_state"
+# In the stage bmc, these tasks drop no host.
+_SUBJECTS_OF_NOTICES = {
+    "gpufleet.cluster.bmc_clock": "BMC clock",
+    "gpufleet.cluster.maas_machine": "MAAS's BMC password",
+}
+_STOP_NO_BOOT = ("missing_part", "hardware_fault")
 _NO_GATE = "The run ended before the gate, or its tags left the gate out."
 
 
@@ -36,7 +47,8 @@ class RunOutcomes:
     def __init__(self) -> None:
         self.hosts: dict[str, HostOutcome] = {}
         self.inventory_problems: list[str] = []
-        self._notices: dict[str, str] = {}
+        self.floor_list: str | None = None
+        """A sentence on the servers that need a visit."""
 
     def succeeded(self, result: TaskResult) -> None:
         if result.action == _FIRST_TASK:
@@ -49,10 +61,11 @@ class RunOutcomes:
         elif result.action == "ansible.builtin.setup":
             self.hosts[result.host].stage, self.hosts[result.host].reason = "gate", _NO_GATE
         elif result.action == _LAST_TASK:
-            notice = self._notices.get(result.host, "")
-            self.hosts[result.host] = HostOutcome(READY, reason=notice, pending=self.hosts[result.host].pending)
-        elif result.values.get("verdict") == "degraded":
-            self._notices[result.host] = f"degraded: {result.values['summary']}"
+            self.hosts[result.host] = replace(self.hosts[result.host], status=READY, stage="-", reason="")
+        elif result.action == _TRIAGE_TASK:
+            self._add_causes(result.values)
+        else:
+            self._add_notices(result)
         self._add_pending(result.host, result.values.get("pending", []))
         for name, changes in result.values.get("pending_hosts", {}).items():
             self._add_pending(name, changes)
@@ -73,7 +86,24 @@ class RunOutcomes:
     def _fail(self, result: TaskResult, reason: str) -> None:
         for name in self.hosts if result.for_the_fleet else [result.host]:
             if name in self.hosts and self.hosts[name].status != FAILED:
-                self.hosts[name] = HostOutcome(FAILED, result.stage, reason, self.hosts[name].pending)
+                self.hosts[name] = replace(self.hosts[name], status=FAILED, stage=result.stage, reason=reason)
+
+    def _add_notices(self, result: TaskResult) -> None:
+        if result.values.get("verdict") == "degraded":
+            self.hosts[result.host].notices.append(f"degraded: {result.values['summary']}")
+        elif result.stage == "bmc" and (subject := _SUBJECTS_OF_NOTICES.get(result.action)):
+            for name, reason in result.values.get("failed_hosts", {}).items():
+                self.hosts[name].notices.append(f"{subject}: {reason}")
+
+    def _add_causes(self, triage: Mapping[str, Any]) -> None:
+        for name, visit in triage["hosts"].items():
+            outcome, cause = self.hosts[name], f"{visit['cause']}: {visit['evidence']}"
+            if outcome.status == FAILED and visit["cause"] not in _STOP_NO_BOOT:
+                outcome.reason, outcome.notices = cause, []
+            else:
+                outcome.notices.append(cause)
+        if triage.get("listed"):
+            self.floor_list = f"For the technician, {counted(triage['listed'], 'server')} by rack: {triage['path']}"
 
     def _add_pending(self, name: str, changes: list[str]) -> None:
         known = self.hosts[name].pending

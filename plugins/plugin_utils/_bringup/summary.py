@@ -17,11 +17,14 @@ class HostOutcome:
     stage: str = "-"
     reason: str = ""
     pending: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What needs attention, and has not stopped it."""
 
     @property
     def detail(self) -> str:
         pending = f"pending: {'; '.join(self.pending)}" if self.pending else ""
-        return " ".join(filter(None, [_one_line(self.reason), _one_line(pending)]))
+        *earlier, last = list(filter(None, map(_one_line, [self.reason, *self.notices, pending]))) or [""]
+        return " ".join([*(f"{part.rstrip('.')}." for part in earlier), last])
 
 
 def _one_line(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,7 @@ _BELIEVE_EMPTY_SECONDS = 24 * 3600
 class FleetPlan:
     decisions: dict[str, Decision] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    failure_kinds: dict[str, str] = field(default_factory=dict)
 
     def needing(self, *needs: Need) -> list[str]:
         return [name for name, decision in self.decisions.items() if decision.need in needs]
@@ -34,14 +35,21 @@ class Survey:
     confirmed_empty: Collection[str]
     records: Mapping[str, HostRecord]
     now: float
+    bmc_access: Sequence[Mapping[str, Any]] = ()
+    """The results of the BMC tasks that ran before the survey."""
+
+    @property
+    def failed_bmc_hosts(self) -> list[str]:
+        return sorted({name for result in (*self.bmc_access, self.bmcs) for name in result.get("failed_hosts", {})})
 
     def plan(self) -> FleetPlan:
         plan = FleetPlan()
-        unasked = {**self.maas.get("failed_hosts", {}), **self.bmcs.get("failed_hosts", {})}
         doubt = self._doubt_about_cluster()
         for name in self.nodes:
-            if name in unasked:
-                plan.failures[name] = unasked[name]
+            if failed := self._first_to_fail(name):
+                plan.failures[name] = failed["failed_hosts"][name]
+                if kind := failed.get("failure_kinds", {}).get(name):
+                    plan.failure_kinds[name] = kind
                 continue
             try:
                 plan.decisions[name] = decide(self._observe(name, doubt))
@@ -61,6 +69,10 @@ class Survey:
             record.os, record.empty_until = INSTALLING, self.now + _BELIEVE_EMPTY_SECONDS
         elif need is Need.POWER_ON:
             record.booting_until = self.now + boot_timeout
+
+    def _first_to_fail(self, name: str) -> Mapping[str, Any] | None:
+        results = (*self.bmc_access, self.bmcs, self.maas)
+        return next((result for result in results if name in result.get("failed_hosts", {})), None)
 
     def _doubt_about_cluster(self) -> str | None:
         if any(record.adopted for record in self.records.values()) or any(map(self._is_adopted_now, self.nodes)):

@@ -6,4 +6,3 @@ bios_discard_pending: false
 bios_hosts: "{{ ansible_play_hosts }}"
 bios_cold_hosts: []
 bios_held_hosts: {}
-bios_failed_hosts: {}

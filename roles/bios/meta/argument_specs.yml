@@ -19,7 +19,7 @@ argument_specs:
         type: bool
         default: false
       bios_hosts:
-        description: The hosts to serve. By default, all of the play's. C(site.yml) sets this and the next three.
+        description: The hosts to serve. By default, all of the play's. C(site.yml) sets this and the next two.
         type: list
         elements: str
       bios_cold_hosts:
@@ -29,9 +29,5 @@ argument_specs:
         default: []
       bios_held_hosts:
         description: The hosts to which nothing is written, each with the reason.
-        type: dict
-        default: {}
-      bios_failed_hosts:
-        description: The hosts whose BMC has failed already, each with the reason. It is not asked again.
         type: dict
         default: {}

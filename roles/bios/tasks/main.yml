@@ -26,9 +26,10 @@
       ansible.builtin.include_tasks: reboot.yml
       when: _bios_staged.hosts[inventory_hostname].reboot_required | default(false) and not ansible_check_mode
 
-- name: Drop the servers whose BMC or BIOS is not right
+- name: Drop the servers whose BMC or BIOS is not right  # noqa: run-once[task]
   ansible.builtin.fail:
     msg: "{{ _bios_failures[inventory_hostname] }}"
   vars:
-    _bios_failures: "{{ bios_failed_hosts | combine(_bios_staged.failed_hosts, _bios_read_back.failed_hosts | default({})) }}"
+    _bios_failures: "{{ _bios_staged.failed_hosts | combine(_bios_read_back.failed_hosts | default({})) }}"
+  run_once: "{{ not _bios_failures }}"
   when: inventory_hostname in _bios_failures

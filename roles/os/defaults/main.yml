@@ -4,6 +4,8 @@ os_enabled: true
 os_distro_series: jammy
 os_hwe_kernel: ""
 os_user_data: ""
+os_root_disk: {}
+os_deploy_retries: 1
 os_deploy_timeout: 7200
 os_boot_timeout: 1800
 

@@ -81,8 +81,18 @@ argument_specs:
         description: Text for cloud-init.
         type: str
         default: ""
+      os_root_disk:
+        description:
+          - The disk to install on, by C(model) or C(serial), with wildcards. Without it MAAS may choose a data drive.
+          - Set it in the inventory, where the fleet task reads it.
+        type: dict
+        default: {}
+      os_deploy_retries:
+        description: How many more attempts a server gets after a failure that may pass, such as a missed PXE offer.
+        type: int
+        default: 1
       os_deploy_timeout:
-        description: Seconds that commissioning and deploying a server may take together.
+        description: Seconds that commissioning and deploying a server may take together, retries included.
         type: int
         default: 7200
       os_boot_timeout:

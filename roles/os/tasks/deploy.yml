@@ -25,6 +25,7 @@
         state: deployed
         hwe_kernel: "{{ os_hwe_kernel or omit }}"
         user_data: "{{ os_user_data or omit }}"
+        retries: "{{ os_deploy_retries }}"
         bmc_system_ids: "{{ os_plan.bmc_system_ids }}"
         wait_timeout: "{{ os_deploy_timeout }}"
         poll_interval: "{{ gpufleet_poll_interval | default(omit) }}"

@@ -1,0 +1,40 @@
+# Copyright: The gpufleet.cluster maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+import time
+from dataclasses import asdict
+from typing import Any
+
+from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._triage.floor_list import FloorList
+from ..plugin_utils._triage.triage import Triage
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    "hosts": {"type": "list", "elements": "str", "required": True},
+    "results": {"type": "list", "elements": "dict", "default": []},
+    "running_hosts": {"type": "list", "elements": "str", "default": []},
+    "bmcs": {"type": "dict", "default": {}},
+    "maas": {"type": "dict", "default": {}},
+}
+
+
+class ActionModule(ControllerAction):
+    def perform(self) -> dict[str, Any]:
+        options = self.options(ARGUMENT_SPEC)
+        triage = Triage(
+            hosts=[self.host(name) for name in options["hosts"]],
+            results=options["results"],
+            running=set(options["running_hosts"]),
+            bmcs=options["bmcs"].get("hosts", {}),
+            machines=options["maas"].get("hosts", {}),
+            now=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        )
+        found = triage.visits()
+        result = {"changed": False, "hosts": {name: asdict(visit) for name, visit in found.items()}}
+        if self.check_mode:
+            return result
+        floor_list = FloorList(self.state_dir)
+        visits = floor_list.update(found, keep=set(self.task_vars["groups"]["all"]) - triage.proven())
+        return {**result, "listed": len(visits), "path": str(floor_list.csv_path)}
