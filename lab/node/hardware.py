@@ -8,6 +8,7 @@ from lab import files
 from lab.faults import Fault
 from lab.node import pci
 from lab.node.adapters import ADAPTERS, BY_FABRIC, INFINIBAND
+from lab.nvidia.mft.card import saved_cards
 from lab.topology import Machine
 
 # As in a Dell XE9680, each GPU has a switch of its own, which it shares with the adapters on the next two buses.
@@ -38,9 +39,12 @@ class Hardware:
     def fabric_interfaces(self) -> list[str]:
         return [adapter.interface for adapter in self.adapters if adapter.card is INFINIBAND]
 
-    def reset(self, faults: set[Fault]) -> None:
+    def reset(self, faults: set[Fault], *, is_cold: bool = True) -> None:
+        cards = saved_cards(self.sys)
         shutil.rmtree(self.sys, ignore_errors=True)
         self.write(acs_is_on=True)
+        for card in cards:
+            card.power_on(self.sys, is_cold=is_cold)
         for fault in faults:
             self.show(fault, is_present=True)
 

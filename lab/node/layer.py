@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lab import files, paths
 from lab.image.cache import Image
+from lab.nvidia import firmware
 
 LAYER = paths.RUN / "layer"
 TRUSTED_KEY = LAYER / "etc/apt/trusted.gpg.d/lab.gpg"
@@ -17,6 +18,8 @@ def create(image: Image, repository_url: str) -> None:
     files.copy_tree(_ROOTFS, LAYER, {})
     # A container has no kernel log. This answers for one, and passes every other question on.
     files.copy_file(paths.SOURCE / "light/programs/journalctl.py", LAYER / "usr/local/bin/journalctl", {})
+    firmware.install_tools(LAYER)
+    firmware.write_images(paths.RUN / "firmware")
     files.write(LAYER / "etc/apt/sources.list", f"deb {repository_url} ./\n")
     (LAYER / "usr/lib/modules" / os.uname().release).mkdir(parents=True)
     files.write(LAYER / _DIVERSIONS, (image.root / _DIVERSIONS).read_text() + _diversions())

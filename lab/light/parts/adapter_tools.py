@@ -3,42 +3,17 @@
 import json
 
 from lab.node.adapters import Adapter
-
-TRANSCEIVER_FIRMWARE = "47.171.0001"
+from lab.nvidia.mft.card import TRANSCEIVER_FIRMWARE
+from lab.nvidia.mft.flint import linkx_text, query_text
 
 
 def flint(adapter: Adapter) -> str:
-    identity = adapter.card.identity
-    return f"""\
-Image type:            FS4
-FW Version:            {identity["fw_ver"]}
-FW Release Date:       2.11.2023
-Product Version:       {identity["fw_ver"]}
-Description:           UID                GuidsNumber
-Base GUID:             a088c2030000{adapter.index:04x}        16
-Image VSD:             N/A
-Device VSD:            N/A
-PSID:                  {identity["board_id"]}
-Security Attributes:   secure-fw
-"""
+    version = adapter.card.identity["fw_ver"]
+    return query_text(adapter.card.identity["board_id"], version, version, adapter.index)
 
 
 def linkx(adapter: Adapter) -> str:
-    return f"""\
-Host : {adapter.address}
- Device index 1
- Component Index 3
- Component Status NOT_PRESENT
- Component Update State IDLE
- Running state is :  Image B is running  Image B is committed, module boots from image B
-Information block is :  FW image A is present  FW image B is present
-FW A Version : 47.120.10013
-FW B Version : {TRANSCEIVER_FIRMWARE}
-FW Factory Version : 00.00.0000
-SupportedProtocol: CMIS 4.0 is implemented
-Serial number is 0
-
-"""
+    return linkx_text(adapter.address, TRANSCEIVER_FIRMWARE)
 
 
 def mlxlink(adapter: Adapter) -> str:
