@@ -21,7 +21,8 @@ options:
   settings:
     description:
       - For each PSID, the values by name, as in a profile's C(fabric.adapter_settings). Others are left alone.
-      - What C(mlxconfig) shows as V(IB\(1\)) may be given as V(IB), V(ib), V(1) or in full, and V(True\(1\)) as V(true).
+      - What C(mlxconfig) shows as V(IB\(1\)) may be given as V(IB), V(ib), V(1) or in full,
+        and V(True\(1\)) also as V(true).
       - An element of an array has its index in the name, as in C(ESWITCH_HAIRPIN_DESCRIPTORS[0]).
     type: dict
     required: true

@@ -13,3 +13,7 @@ infiniband_ipoib_host_number: "{{ ansible_host | default(inventory_hostname) }}"
 infiniband_gpudirect: dmabuf
 infiniband_disable_acs: true
 infiniband_nccl_settings: {}
+
+infiniband_firmware_images: "{{ hca_firmware_images | default([]) }}"
+infiniband_firmware_batch_size: 32
+infiniband_adapter_settings: "{{ _infiniband_profile.fabric.adapter_settings }}"

@@ -4,6 +4,7 @@ argument_specs:
     short_description: Set up a GPU node's side of the InfiniBand fabric
     description:
       - Installs the RDMA stack, keeps the adapters' kernel names, and sets up IPoIB, GPUDirect and NCCL's defaults.
+      - Brings the adapters' firmware and settings to the profile's, if there are images or settings.
       - Every change is disruptive.
     options:
       infiniband_enabled:
@@ -56,3 +57,16 @@ argument_specs:
         description: Variables for C(/etc/nccl.conf), laid over the role's own. V(null) drops one of those.
         type: dict
         default: {}
+      infiniband_firmware_images:
+        description:
+          - The images from which adapters and transceivers get the profile's versions. Without any, none is touched.
+          - By default, C(hca_firmware_images). M(gpufleet.cluster.hca_firmware) describes an entry.
+        type: list
+        elements: dict
+      infiniband_firmware_batch_size:
+        description: How many hosts are burnt and rebooted together, once the first two have shown that the images work.
+        type: int
+        default: 32
+      infiniband_adapter_settings:
+        description: Values for C(mlxconfig), by PSID. By default, the profile's C(fabric.adapter_settings).
+        type: dict

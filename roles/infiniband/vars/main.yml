@@ -38,3 +38,8 @@ _infiniband_stacks:
       - /usr/local/sbin/gpufleet-rebuild-nvidia
     # The kernel's own driver has the adapters.
     reboot_if_exists: /sys/class/infiniband/*
+
+_infiniband_has_tools: "{{ not (_infiniband_tools.pending or ansible_check_mode and _infiniband_tools is changed) }}"
+# Negative for the two hosts that go first, or the one if that is the size of a batch.
+_infiniband_firmware_place: >-
+  {{ _infiniband_firmware_queue.index(inventory_hostname) - [2, infiniband_firmware_batch_size | int] | min }}

@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..._core.errors import FleetError, did_you_mean
-from .. import platform
 from ..adapters import Adapter, read_adapters
 from ..system import System
 
@@ -52,13 +51,3 @@ def with_psid(cards: Sequence[Card], psids: Collection[str]) -> list[Card]:
             f"{did_you_mean(next(iter(psids)), found)}"
         )
     return matching
-
-
-def find_tool(system: System, *names: str) -> str:
-    """NVIDIA's MFT and the distributions' mstflint are the same programs under two names."""
-    if platform.is_locked_down(system):
-        raise FleetError(f"The kernel is locked down, so {names[0]} cannot reach the adapters. Turn Secure Boot off.")
-    for name in names:
-        if system.has_program(name):
-            return name
-    raise FleetError(f"Neither {' nor '.join(names)} is installed. Install the package mstflint, or NVIDIA's MFT.")

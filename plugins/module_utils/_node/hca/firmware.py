@@ -17,6 +17,7 @@ from .cards import POWER_CYCLE, read_cards
 from .flint import Flint
 from .images import Image, choose_images
 from .survey import Burn, Wanted, describe, read_transceivers, take_survey
+from .tools import complaint_of
 from .trials import Trials
 from .versions import TRANSCEIVER, Version
 
@@ -114,8 +115,8 @@ class FirmwareUpdate:
         self.trials.end(burn.card)
         if answer and answer.status != 0:
             raise FleetError(
-                f"flint did not burn {burn.firmware} on {burn.card}: {answer.complaint} No further card was burnt. "
-                "Reboot and run again if the card is locked, and otherwise check the image."
+                f"flint did not burn {burn.firmware} on {burn.card}: {complaint_of(answer)}. No further card was "
+                "burnt. Reboot and run again if the card is locked, and otherwise check the image."
             )
 
     def _modules(self, burn: Burn) -> list[Version]:

@@ -10,7 +10,7 @@ from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from ..health.fabric.tool_answers import parse_flint, parse_linkx
 from ..system import System
-from .cards import find_tool
+from .tools import complaint_of, find_tool
 from .versions import Version
 
 _NAMES = ("flint", "mstflint")
@@ -47,7 +47,7 @@ class Flint:
     def query_image(self, path: str) -> Flash:
         answer = self._ask("-i", path, "query")
         if answer.status != 0:
-            raise FleetError(answer.complaint)
+            raise FleetError(complaint_of(answer))
         return parse_flash(answer.stdout)
 
     def query_transceiver(self, address: str) -> Version | None:
@@ -88,5 +88,5 @@ class Flint:
         return self._system.run([self._program, *arguments], timeout=_QUERY_SECONDS)
 
     def _burn(self, *arguments: str) -> Completed:
-        # Silent, because printing its progress to a run that has been killed would end it halfway.
-        return self._system.run([self._program, *arguments, "--silent", "burn"], timeout=self._burn_seconds)
+        # Not with --silent, which also hides why a card cannot be opened.
+        return self._system.run([self._program, *arguments, "burn"], timeout=self._burn_seconds)

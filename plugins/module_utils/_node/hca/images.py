@@ -97,8 +97,9 @@ def _identify(flint: Flint, image: Image, file: str) -> Firmware:
     try:
         found = flint.query_image(file)
     except FleetError as error:
+        complaint = str(error).replace(file, image.name)
         raise FleetError(
-            f"flint cannot read {image.name}, so nothing was burnt: {str(error).replace(file, image.name).rstrip('.')}. "
+            f"flint cannot read {image.name}, so nothing was burnt: {complaint}. "
             "Give the unpacked .bin file, and with one for transceivers its transceiver_version."
         ) from None
     return Firmware(found.psid, found.burnt)

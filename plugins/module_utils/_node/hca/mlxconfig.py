@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..._core.commands import Completed
 from ..._core.errors import FleetError
 from ..system import System
-from .cards import find_tool
+from .tools import complaint_of, find_tool
 
 _SECONDS = 300
 _HEADER = re.compile(r"^Configurations:.*\bCurrent\s+Next Boot", re.MULTILINE)
@@ -102,7 +102,7 @@ class Mlxconfig:
     def set(self, address: str, values: Mapping[str, str]) -> None:
         answer = self._run("-d", address, "--yes", "set", *(f"{name}={value}" for name, value in values.items()))
         if answer.status != 0:
-            raise FleetError(" ".join(re.findall(r"-E- *(.*)", answer.stdout + answer.stderr)) or answer.complaint)
+            raise FleetError(complaint_of(answer))
 
     def _run(self, *arguments: str) -> Completed:
         return self._system.run([self._program, *arguments], timeout=_SECONDS)

@@ -126,9 +126,7 @@ class AdapterSettings:
         try:
             self._mlxconfig.set(state.card.address, values)
         except FleetError as error:
-            raise FleetError(
-                f"mlxconfig did not set {asked} on {state.card}: {str(error).rstrip('.')}. Correct the profile."
-            ) from None
+            raise FleetError(f"mlxconfig did not set {asked} on {state.card}: {error}. Correct the profile.") from None
         after = self._read(state.card, state.wanted)
         for name in after.to_set:
             if name in state.found:

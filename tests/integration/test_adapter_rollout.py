@@ -1,0 +1,126 @@
+"""The adapters' part of the infiniband role, through ansible-playbook.
+
+Each host is a Python that has the lab's adapters as its /sys. The reboot role is replaced by one that resets them.
+"""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from lab.nvidia.firmware import install_tools
+from lab.nvidia.mft.card import open_card
+from tests.support.hca import COMPUTE, LAST, NEW, OLD, boot, write_image
+from tests.support.playbooks import PROJECT, run_ansible
+
+PYTHON = """\
+#!/bin/sh
+export PATH={root}/usr/local/bin:$PATH
+exec unshare --map-root-user --mount sh -ec '
+    for place in /proc/sys/kernel/random/boot_id /sys /run /var/lib; do mount --bind {root}$place $place; done
+    exec {python} "$@"' python "$@"
+"""
+BOOT = """\
+import pathlib, sys
+from tests.support.hca import boot
+boot(pathlib.Path(sys.argv[1]))
+"""
+
+
+class Site:
+    def __init__(self, directory, count):
+        self.directory = directory
+        self.roots = {f"gpu{number}": directory / f"gpu{number}" for number in range(1, count + 1)}
+        for root in self.roots.values():
+            boot(root)
+            install_tools(root, sys.executable)
+            for place in ("run", "var/lib"):
+                (root / place).mkdir(parents=True)
+            (root / "python").write_text(PYTHON.format(root=root, python=sys.executable))
+            (root / "python").chmod(0o755)
+        if subprocess.run([self.roots["gpu1"] / "python", "-c", ""], capture_output=True, check=False).returncode:
+            pytest.skip("this machine allows no mount namespace")
+        self._copy_collection()
+
+    def _copy_collection(self):
+        collection = self.directory / "collections/ansible_collections/gpufleet/cluster"
+        shutil.copytree(PROJECT / "roles/infiniband", collection / "roles/infiniband")
+        for name in ("plugins", "meta"):
+            (collection / name).symlink_to(PROJECT / name)
+        reset = {
+            "name": "Reset the cards",
+            "ansible.builtin.command": {"argv": [sys.executable, "-c", BOOT, "{{ root }}"], "chdir": str(PROJECT)},
+            "environment": {"PYTHONPATH": str(PROJECT / "collections")},
+            "vars": {"ansible_python_interpreter": sys.executable},
+        }
+        (collection / "roles/reboot/tasks").mkdir(parents=True)
+        (collection / "roles/reboot/tasks/main.yml").write_text(yaml.safe_dump([reset]))
+
+    def run(self, images, /, *arguments, settings=None, **variables):
+        profile = {"versions": {"adapter_firmware": {COMPUTE: NEW}}, "fabric": {"adapter_settings": settings or {}}}
+        common = {
+            "ansible_connection": "local",
+            "ansible_python_interpreter": "{{ root }}/python",
+            "gpufleet_state_dir": str(self.directory / "state"),
+            "gpufleet_allow_disruption": True,
+            "gpufleet_profiles": {"site": profile},
+            "node_profile": "site",
+            "hca_firmware_images": images,
+            **variables,
+        }
+        hosts = {name: {"root": str(root)} for name, root in self.roots.items()}
+        role = {"name": "gpufleet.cluster.infiniband", "tasks_from": "adapters"}
+        play = {"hosts": "all", "gather_facts": False, "tasks": [{"ansible.builtin.import_role": role}]}
+        (self.directory / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": hosts, "vars": common}}))
+        (self.directory / "play.yml").write_text(yaml.safe_dump([play]))
+        env = {"ANSIBLE_COLLECTIONS_PATH": str(self.directory / "collections"), "ANSIBLE_DISPLAY_OK_HOSTS": "1"}
+        return run_ansible(self.directory, "ansible-playbook", "-i", "hosts.yml", "play.yml", *arguments, env=env)
+
+    def card(self, name):
+        return open_card(self.roots[name] / "sys", LAST)
+
+
+def test_a_wrong_checksum_or_psid_is_refused_and_takes_no_place_in_the_rollout(tmp_path):
+    site = Site(tmp_path, 2)
+    images = {
+        "gpu1": [{**write_image(tmp_path, COMPUTE, NEW), "checksum": "sha256:" + "0" * 64}],
+        "gpu2": [write_image(tmp_path, "MT_0000000970", NEW)],
+    }
+
+    run = site.run("{{ by_host[inventory_hostname] }}", by_host=images)
+
+    assert run.returncode == 2, run.stdout
+    assert f"{COMPUTE}-{NEW}.bin has the checksum" in run.stdout
+    assert f"No image holds {COMPUTE} {NEW}: MT_0000000970-{NEW}.bin holds MT_0000000970 {NEW}" in run.stdout
+    assert "Traceback" not in run.stdout
+    assert [site.card(name).burnt for name in site.roots] == [OLD, OLD]
+    assert "gpu" not in (tmp_path / "state/hca_rollout.json").read_text()
+
+
+@pytest.mark.slow
+def test_hosts_are_burnt_rebooted_and_proved_in_batches(tmp_path):
+    site = Site(tmp_path, 3)
+    images = [write_image(tmp_path, COMPUTE, NEW)]
+    settings = {COMPUTE: {"ADVANCED_PCI_SETTINGS": True, "MAX_ACC_OUT_READ": 128}}
+
+    # With room for one host at a time, any that came before the proof of the last would be held back.
+    run = site.run(images, settings=settings, infiniband_firmware_batch_size=1)
+
+    assert run.returncode == 0, run.stdout
+    assert [(site.card(name).running, site.card(name).current["MAX_ACC_OUT_READ"]) for name in site.roots] == [
+        (NEW, 128)
+    ] * 3
+    assert site.run(images, settings=settings).stdout.count("changed=0") == 3
+
+
+@pytest.mark.slow
+def test_an_image_that_kills_the_cards_reaches_two_hosts(tmp_path):
+    site = Site(tmp_path, 3)
+
+    run = site.run([write_image(tmp_path, COMPUTE, NEW, "no_boot")])
+
+    assert run.stdout.count("failed=1") == 2, run.stdout
+    assert "has not come back" in run.stdout
+    assert site.card("gpu3").burnt == OLD
