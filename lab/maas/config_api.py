@@ -1,10 +1,10 @@
 """MAAS's settings. Each value arrives as text, and is stored as the type of its default."""
 
-from collections.abc import Callable
 from typing import Any
 
 from .messages import Reply, Request, invalid, refusal
 from .region import Region
+from .site_records import Routes
 
 _DEFAULTS: dict[str, Any] = {
     "commissioning_distro_series": "focal",
@@ -29,10 +29,11 @@ _HOST_LISTS = ("ntp_servers", "upstream_dns")
 class ConfigApi:
     def __init__(self, region: Region) -> None:
         self._region = region
-        first_release = dict.fromkeys(_RELEASE_SETTINGS, region.releases[0]) if region.releases else {}
+        images = region.spec.images
+        first_release = dict.fromkeys(_RELEASE_SETTINGS, images[0].removeprefix("ubuntu/")) if images else {}
         self._values = region.config = _DEFAULTS | first_release | region.spec.config
 
-    def routes(self) -> dict[str, dict[tuple[str, str | None], Callable[..., Any]]]:
+    def routes(self) -> Routes:
         return {"maas/": {("GET", "get_config"): self.get_config, ("POST", "set_config"): self.set_config}}
 
     def value(self, name: str) -> Any:
@@ -58,7 +59,7 @@ class ConfigApi:
             self._region.node_timeout_seconds = int(text) * 60
         elif isinstance(old, bool):
             # Django's checkbox: whatever is not plainly false is true.
-            self._values[name] = text.lower() not in ("", "false", "0")
+            self._values[name] = text.lower() not in ("", "false")
         else:
             self._values[name] = " ".join(text.replace(",", " ").split()) if name in _HOST_LISTS else text
         return Reply(200, "OK")

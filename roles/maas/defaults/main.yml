@@ -17,7 +17,9 @@ maas_ca_path: ""
 maas_validate_certs: true
 maas_delegate_to: localhost
 
-maas_images: "{{ _maas_hosts | map(attribute='os_distro_series', default='jammy') | unique | default(['jammy'], true) }}"
+maas_images: >-
+  {{ groups.gpu_nodes | default([]) | map('extract', hostvars) | map(attribute='os_distro_series', default='jammy')
+     | unique | list | default(['jammy'], true) }}
 maas_image_architectures: [amd64]
 maas_image_source_url: ""
 maas_image_timeout: 3600

@@ -13,7 +13,7 @@
 
 - name: Run PostgreSQL and snapd
   gpufleet.cluster.host_component:
-    name: MAAS's database
+    name: MAAS database
     packages: [postgresql, snapd]
     services: [postgresql, snapd.socket]
     allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"

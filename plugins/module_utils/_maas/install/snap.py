@@ -24,7 +24,7 @@ def installed_version() -> str | None:
 
 def install(version: str, proxy: str | None, files: Sequence[str]) -> None:
     commands.run(["snap", "wait", "system", "seed.loaded"], _SECONDS).checked()
-    # snapd goes on with the install of a run that was killed, and refuses a second beside it. How it ended is no matter.
+    # snapd goes on with the install of a run that was killed, and refuses a second beside it.
     commands.run(["snap", "watch", "--last=install?"], _LONG_SECONDS)
     if proxy:
         commands.run(["snap", "set", "system", f"proxy.http={proxy}", f"proxy.https={proxy}"], _SECONDS).checked()

@@ -28,8 +28,9 @@ class Config(SiteObject):
             stored = read_setting(client, name)
             old, new = _as_text(name, stored, stored), _as_text(name, value, stored)
             is_secret = name in self.secret_settings
-            before[name] = "(hidden)" if is_secret else old
-            after[name] = before[name] if old == new else "(hidden, changed)" if is_secret else new
+            before[name], after[name] = old, new
+            if is_secret:
+                before[name], after[name] = "(hidden)", "(hidden)" if old == new else "(hidden, changed)"
             if old != new:
                 form = {"name": name, "value": new}
                 writes.append(Write("POST", "maas/?op=set_config", form, (new,) if is_secret else ()))
@@ -50,5 +51,7 @@ def _as_text(name: str, value: Any, stored: Any) -> str:
         if str(value).lower() not in _TRUTH:
             raise FleetError(f"The setting {name} must be true or false.")
         return str(_TRUTH[str(value).lower()]).lower()
-    text = " ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value).strip()
+    if value is None:
+        return ""
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
     return " ".join(text.replace(",", " ").split()) if name in _HOST_LISTS else text

@@ -96,14 +96,14 @@ class Images(SiteObject):
 
     def _missing(self, client: MaasClient, names: list[str]) -> list[str]:
         """An image is listed as soon as its download begins, so being listed proves nothing."""
-        resources = client.read("boot-resources/")
-        missing = []
-        for name in names:
-            for architecture in self.architectures:
-                kinds = [r for r in resources if (r["name"], r["architecture"].split("/")[0]) == (name, architecture)]
-                if not kinds or not all(_is_complete(client, resource) for resource in kinds):
-                    missing.append(f"{name} {architecture}")
-        return missing
+        kernels: dict[str, list[Document]] = {f"{name} {arch}": [] for name in names for arch in self.architectures}
+        for resource in client.read("boot-resources/"):
+            kernels.get(f"{resource['name']} {resource['architecture'].partition('/')[0]}", []).append(resource)
+        return [
+            image
+            for image, resources in kernels.items()
+            if not resources or not all(_is_complete(client, resource) for resource in resources)
+        ]
 
     def _import(self, client: MaasClient, names: list[str]) -> None:
         deadline = Deadline(self.wait_timeout)
@@ -123,7 +123,7 @@ class Images(SiteObject):
         while _is_importing(client):
             if deadline.expired:
                 raise FleetError(
-                    f"MAAS is still importing images after {deadline.seconds:g} s, and goes on with it. Run again to "
+                    f"After {deadline.seconds:g} s MAAS is still importing images, or too busy to say. Run again to "
                     "keep waiting. Its Images page shows the progress."
                 )
             deadline.pause(self.poll_interval)

@@ -43,7 +43,8 @@ class PackageRepository(SiteObject):
         if not found:
             return Plan(subject, before, after, Write("POST", _PATH, {"name": self.name, **changed}))
         if "url" in changed and self.verify and self.name in _UBUNTU_ARCHIVES:
-            releases = [commissioning_release(client), *(name.removeprefix("ubuntu/") for name in self.releases)]
+            names = [commissioning_release(client), *(name.removeprefix("ubuntu/") for name in self.releases)]
+            releases = [name for name in names if "/" not in name]
             _verify_mirror(after["url"], releases, "amd64" if self.name == "main_archive" else "arm64")
         return Plan(subject, before, after, Write("PUT", f"{_PATH}{found['id']}/", changed) if changed else None)
 
