@@ -213,7 +213,7 @@ def main() -> None:
     if not HAS_REDFISH:
         module.fail_json(msg=missing_required_lib("redfish"))
     limits = Limits(options["timeout"], options["transfer_timeout"], options["settle_timeout"], read_shutdown(module))
-    exit_pass(module, update_firmware(read_targets(module), limits, module.check_mode), "done")
+    exit_pass(module, update_firmware(read_targets(module), limits, module.check_mode), "handled")
 
 
 if __name__ == "__main__":

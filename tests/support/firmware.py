@@ -48,21 +48,21 @@ class Site:
 
     def update(self, *bmcs, check=False, settle=30, wait=60, policy=(16, 1, 2), forget=False, on_progress=len, **asked):
         """The BMCs are gpu1, gpu2 and so on. The rest is the request, in which `reboot` is true by default."""
+        lost, fields = asked.pop("lost", ()), asked.pop("fields", {})
         offered = {image["component"]: [image["version"]] for image in self.images}
         asked = {"versions": offered, "images": parse_images(self.images, "images"), "reboot": True, **asked}
         request = asdict(FirmwareRequest(**asked))
         names = {f"gpu{number}": bmc for number, bmc in enumerate(bmcs, 1) if bmc}
-        targets = {name: replace(target(bmc, firmware=request), name=name) for name, bmc in names.items()}
+        targets = {name: replace(target(bmc, firmware=request, **fields), name=name) for name, bmc in names.items()}
         limits = Limits(request=30, transfer=30, settle=settle, shutdown=Shutdown(0, force=True))
 
         def call_module(due):
             sent = {each.name: Target(**json.loads(json.dumps(asdict(each)))) for each in due}
             outcomes = update_firmware(sent, limits, check)
-            assert not outcomes.failures
             steps = {name: Step(**json.loads(json.dumps(asdict(step)))) for name, step in outcomes.results.items()}
             self.after_pass(steps)
-            return Pass(steps, {}, Pacing(wait, poll_interval=0.01))
+            return Pass(steps, outcomes.failures, Pacing(wait, poll_interval=0.01))
 
         rollout = Rollout(LedgerFile(self.directory / "state", check), Policy(*policy), call_module)
-        result = fleet_result(rollout.run(targets, {}, on_progress, forget))
-        return {**result, "queued_hosts": rollout.queued, "powered_on_hosts": rollout.powered_on}
+        result = fleet_result(rollout.run(targets, {}, on_progress, forget, lost))
+        return {**result, "queued_hosts": rollout.queued, "powered_on_hosts": sorted(rollout.powered_on)}

@@ -46,7 +46,7 @@ class FirmwareAction(BmcAction):
             for name in queued:
                 del result["pending_hosts"][name]
         lists = {"reboot_required_hosts": to_reboot, "queued_hosts": queued}
-        return {**result, **lists, "powered_on_hosts": self._rollout.powered_on}
+        return {**result, **lists, "powered_on_hosts": sorted(self._rollout.powered_on)}
 
     def names(self, option: str) -> list[str]:
         names = super().names(option)
@@ -74,7 +74,9 @@ class FirmwareAction(BmcAction):
     def run_passes(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
         if unwanted := _unwanted_images(targets):
             self.show(f"No profile's versions ask for {some_of(unwanted)}, so that is not installed")
-        return self._rollout.run(targets, racks, self.show, self._options["forget_failures"])
+        return self._rollout.run(
+            targets, racks, self.show, self._options["forget_failures"], self._listed["lost_hosts"]
+        )
 
     def call_module(self, targets: list[Target]) -> Pass:
         return super().call_module([self._open_to_new_certificate(target) for target in targets])
@@ -108,7 +110,6 @@ class FirmwareAction(BmcAction):
             reboot=self._options["reboot"] or name in self._listed["reboot_hosts"],
             hold_reason=reason if name in self._listed["hold_hosts"] else None,
             was_rebooted=name in self._listed["rebooted_hosts"],
-            is_lost=name in self._listed["lost_hosts"],
         )
         target.fields["firmware"] = asdict(request)
         return target
@@ -122,7 +123,6 @@ class FirmwareAction(BmcAction):
         endpoint = parse_address(target.fields["address"]).endpoint
         if endpoint not in self._pins or not any(each.is_for_bmc and each.announced_at > oldest for each in updates):
             return target
-        self._endpoints_to_repin.add(endpoint)
         memo = {**target.memo, "pin": None} if target.memo else {}
         return replace(target, fields={**target.fields, "pin": None, "must_pin": True}, memo=memo)
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
-from ...module_utils._bmc.firmware.request import BATCH_IS_FULL
+from ...module_utils._bmc.firmware.journal import Journal
+from ...module_utils._bmc.firmware.request import BATCH_IS_FULL, BMC_IS_AWAY
 from ...module_utils._core.steps import Step, Target
 from .._fleet.passes import FleetRun, Pass, Passes
 from .ledger import Ledger, LedgerFile, ServerEntry
@@ -18,15 +19,12 @@ class Rollout:
     def __init__(self, file: LedgerFile, policy: Policy, call_module: Callable[[list[Target]], Pass]) -> None:
         self._file, self._policy, self._call_module = file, policy, call_module
         self._targets: Mapping[str, Target] = {}
-        self._last_steps: dict[str, Step] = {}
+        self._suspects: dict[str, list[str]] = {}
         self._failures_entered: set[str] = set()
         self._is_in_pass = False
         self._ledger = Ledger({}, {})
         self.queued: list[str] = []
-
-    @property
-    def powered_on(self) -> list[str]:
-        return sorted(name for name, step in self._last_steps.items() if "rebooted" in step.memo)
+        self.powered_on: set[str] = set()
 
     def run(
         self,
@@ -34,22 +32,21 @@ class Rollout:
         racks: Mapping[str, str | None],
         show: Callable[[str], None],
         forget_failures: bool = False,
+        lost: Collection[str] = (),
     ) -> FleetRun:
-        self._targets = targets
         with self._file.editing() as ledger:
-            for name, target in targets.items():
-                if name in ledger.servers and _is_other_server(ledger.servers[name].serial, target.fields["serial"]):
-                    del ledger.servers[name]
+            _forget_replaced_servers(ledger, targets)
             if forget_failures:
-                ours = {image["checksum"] for each in targets.values() for image in each.fields["firmware"]["images"]}
-                for checksum in ours & ledger.images.keys():
-                    ledger.images[checksum].failures.clear()
+                _forget_failures(ledger, targets)
+            lost_reasons = {name: _enter_loss(ledger, name) for name in lost if name in targets}
         self._ledger = ledger
-        run = Passes(targets, racks, self._take_pass, show, self._admit).run()
+        self._targets = {name: target for name, target in targets.items() if name not in lost}
+        run = Passes(self._targets, racks, self._take_pass, show, self._admit).run()
         # A lost jump host says nothing about the servers, so they keep their places as after a kill.
         if not self._is_in_pass:
             with self._file.editing() as ledger:
                 self._enter_failures(ledger, run.failed)
+        run.failed.update(lost_reasons)
         return run
 
     def _take_pass(self, due: list[Target]) -> Pass:
@@ -57,11 +54,15 @@ class Rollout:
         self._is_in_pass = True
         outcome = self._call_module([self._briefed(target, stopped) for target in due])
         self._is_in_pass = False
-        self._last_steps.update(outcome.steps)
         with self._file.editing() as ledger:
             for name, step in outcome.steps.items():
                 _enter_step(ledger, name, step)
+                self._suspects[name] = step.memo["suspects"]
             self._enter_failures(ledger, {name: step.failure for name, step in outcome.steps.items() if step.failure})
+        self._ledger = ledger
+        self.powered_on.update(name for name, step in outcome.steps.items() if "rebooted" in step.memo)
+        for name in [name for name, reason in outcome.failures.items() if reason == BMC_IS_AWAY]:
+            outcome.steps[name] = Step(waiting_for=outcome.failures.pop(name))
         return outcome
 
     def _briefed(self, target: Target, stopped: dict[str, str]) -> Target:
@@ -71,6 +72,8 @@ class Rollout:
 
     def _admit(self, waiting: dict[str, Step], run: FleetRun) -> list[str]:
         queue = [name for name in self._targets if name in waiting and waiting[name].wants_place]
+        # A server that this task may restart has no OS to lose, and gives its place back by itself.
+        queue.sort(key=lambda name: not self._targets[name].fields["firmware"]["reboot"])
         admitted = []
         with self._file.editing() as ledger:
             self._enter_failures(ledger, run.failed)
@@ -101,7 +104,9 @@ class Rollout:
     def _enter_failures(self, ledger: Ledger, failed: Mapping[str, str]) -> None:
         for name in failed.keys() - self._failures_entered:
             self._failures_entered.add(name)
-            for checksum in self._last_steps[name].memo["suspects"] if name in self._last_steps else []:
+            if name not in self._suspects and name in ledger.batch:
+                self._suspects[name] = Journal.from_dict(ledger.servers[name].journal).suspects(bmc_answers=False)
+            for checksum in self._suspects.get(name, []):
                 ledger.image(checksum).failures[name] = failed[name]
             ledger.release(name)
 
@@ -116,5 +121,23 @@ def _enter_step(ledger: Ledger, name: str, step: Step) -> None:
             ledger.release(name)
 
 
-def _is_other_server(known: str | None, wanted: str | None) -> bool:
-    return bool(known and wanted) and str(known).casefold() != str(wanted).casefold()
+def _enter_loss(ledger: Ledger, name: str) -> str:
+    staged = Journal.from_dict(ledger.servers.pop(name).journal).updates if name in ledger.servers else []
+    titles = " and ".join(update.title for update in staged) or "its firmware"
+    reason = f"It did not come back from the reboot for {titles}. Look at its console."
+    for update in staged:
+        ledger.image(update.checksum).failures[name] = reason
+    return reason
+
+
+def _forget_replaced_servers(ledger: Ledger, targets: Mapping[str, Target]) -> None:
+    for name in targets.keys() & ledger.servers.keys():
+        known, wanted = ledger.servers[name].serial, targets[name].fields["serial"]
+        if known and wanted and known.casefold() != wanted.casefold():
+            del ledger.servers[name]
+
+
+def _forget_failures(ledger: Ledger, targets: Mapping[str, Target]) -> None:
+    ours = {image["checksum"] for target in targets.values() for image in target.fields["firmware"]["images"]}
+    for checksum in ours & ledger.images.keys():
+        ledger.images[checksum].failures.clear()

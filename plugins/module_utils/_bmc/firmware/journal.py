@@ -46,6 +46,11 @@ class Journal:
     was_off: bool = False
     """The server has been down since the images were staged, so it is not stopped again."""
 
+    def suspects(self, bmc_answers: bool) -> list[str]:
+        """The checksums of the images that may have been flashed, and so are to blame if the server fails now."""
+        may_have_run = self.was_off and not bmc_answers
+        return [update.checksum for update in self.updates if update.stage != SCHEDULED or may_have_run]
+
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Journal:
         return cls([Update(**update) for update in data.get("updates", [])], data.get("was_off", False))

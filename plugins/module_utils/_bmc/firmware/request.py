@@ -9,6 +9,8 @@ from ..power import Shutdown
 from .images import Image
 
 BATCH_IS_FULL = "the batch is full"
+BMC_IS_AWAY = "the BMC to come back"
+"""What a step waits for. Before the first login it is a failure's text, since a step would vouch for the password."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,6 @@ class FirmwareRequest:
     hold_reason: str | None = None
     """Write nothing, and report the differences with this reason."""
     was_rebooted: bool = False
-    is_lost: bool = False
-    """Its OS did not come back from that reboot."""
     has_place: bool = False
     """Whether it is in the batch. Without a place, nothing is written."""
     stopped: dict[str, str] = field(default_factory=dict)

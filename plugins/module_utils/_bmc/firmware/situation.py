@@ -11,7 +11,7 @@ from ..._core.steps import Step
 from ..dell import is_in_post
 from ..visit import Visit
 from .images import Image
-from .journal import ANNOUNCED, SENT, Journal, Update
+from .journal import ANNOUNCED, SENT, WRITTEN, Journal, Update
 from .request import FirmwareRequest, Limits
 from .tasks import State, Task, read_tasks
 from .versions import differences, read_installed, summary
@@ -67,10 +67,11 @@ class Situation:
 
     def task_of(self, update: Update) -> Task | None:
         """Without its id, it is the update that was not there before."""
-        # Ids are used again after a restart, so later on the id alone is not enough.
-        named = [task for task in self.tasks if task.id == update.task and (task.is_update or update.stage == SENT)]
+        named = next((task for task in self.tasks if task.id == update.task), None)
+        if named and update.stage == WRITTEN and not named.is_update and named.state is not State.ENDED:
+            return None  # The BMC has restarted, and has given the id to something else.
         if named or update.stage not in (ANNOUNCED, SENT):
-            return next(iter(named), None)
+            return named
         return next((task for task in self.tasks if task.is_update and task.id not in update.older_tasks), None)
 
     def has_waited(self, what: str) -> bool:

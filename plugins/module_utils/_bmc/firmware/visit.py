@@ -12,13 +12,12 @@ from ..._core.steps import Step, Target
 from ..errors import RefusedError, SilentError, UnavailableError, WrongPasswordError
 from ..visit import Visit, visit_bmc
 from .checksums import Checksums
-from .journal import SCHEDULED, Journal, Update
-from .request import FirmwareRequest, Limits
+from .journal import Journal
+from .request import BMC_IS_AWAY, FirmwareRequest, Limits
 from .situation import Situation, UpdateFailedError
 from .step import firmware_step
 
 _BMCS_AT_ONCE = 256
-_AWAY = "the BMC to come back"
 
 
 def update_firmware(targets: Mapping[str, Target], limits: Limits, check_mode: bool) -> Outcomes[Step]:
@@ -34,34 +33,35 @@ class _FirmwareVisit:
         self._journal = Journal.from_dict(target.memo.get("journal") or target.fields["journal"])
         if self._request.was_rebooted and self._journal.updates and not target.memo:
             self._journal.was_off = True
-        self._memo = {"pin": None, **target.memo}
+        self._memo = dict(target.memo)
+        """Empty until the first login."""
         self._was_seen = False
 
     def take(self) -> Step:
+        blamed = None
         try:
             step = self._visit()
-            suspects = self._suspects()
         except UpdateFailedError as error:
-            step, suspects = Step(failure=str(error)), error.checksums
+            step, blamed = Step(failure=str(error)), error.checksums
         except FleetError as error:
-            step = Step(waiting_for=_AWAY) if self._may_pass(error) else Step(failure=str(error))
-            suspects = self._suspects()
+            may_pass = self._may_pass(error)
+            if not self._memo:
+                raise FleetError(BMC_IS_AWAY if may_pass else str(error)) from None
+            step = Step(waiting_for=BMC_IS_AWAY) if may_pass else Step(failure=str(error))
         step.failure = redact(step.failure, [image.query for image in self._request.images])
-        step.memo = {**self._memo, **step.memo, "journal": asdict(self._journal), "suspects": suspects}
+        unsent = self._memo.get("about_to_send")
+        suspects = [each for each in self._journal.suspects(self._was_seen) if each != unsent]
+        news = {"journal": asdict(self._journal), "suspects": suspects if blamed is None else blamed}
+        step.memo = {"pin": None, **self._memo, **step.memo, **news}
         return step
 
     def _visit(self) -> Step:
-        if self._request.is_lost:
-            staged, self._journal = self._journal.updates, Journal()
-            titles = " and ".join(update.title for update in staged) or "its firmware"
-            raise UpdateFailedError(f"It did not come back from the reboot for {titles}. Look at its console.", staged)
         if time.time() < self._memo.get("no_login_before", 0):
-            return Step(waiting_for=_AWAY)
+            return Step(waiting_for=BMC_IS_AWAY)
         step = visit_bmc(self._target, self._take_step, self._limits.request, self._check_mode)
-        return replace(step, waiting_for=_AWAY) if self._is_under_way and not self._was_seen else step
+        return replace(step, waiting_for=BMC_IS_AWAY) if self._is_under_way and not self._was_seen else step
 
     def _take_step(self, visit: Visit) -> Step:
-        visit.memo.setdefault("pin", None)
         visit.memo["logged_in"] = True
         self._memo, self._was_seen = visit.memo, True
         return firmware_step(Situation(visit, self._request, self._limits, self._journal), self._checksums)
@@ -78,17 +78,10 @@ class _FirmwareVisit:
             return True
         if not any(update.is_for_bmc for update in self._journal.updates):
             return False
-        if isinstance(error, WrongPasswordError):
+        if isinstance(error, WrongPasswordError) and self._memo:
             # A BMC that is starting refuses the password that it took a moment ago. One more try cannot lock us out.
-            is_first_refusal = "logged_in" in self._memo and "no_login_before" not in self._memo
+            is_first_refusal = "no_login_before" not in self._memo
             self._memo["no_login_before"] = time.time() + self._limits.settle
             return is_first_refusal
         # Its web server is up before the resources behind it.
         return isinstance(error, RefusedError) and error.status == 404
-
-    def _suspects(self) -> list[str]:
-        def is_untouched(update: Update) -> bool:
-            is_unsent = update.checksum == self._memo.get("about_to_send")
-            return is_unsent or (update.stage == SCHEDULED and (self._was_seen or not self._journal.was_off))
-
-        return [update.checksum for update in self._journal.updates if not is_untouched(update)]

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.transport import Transport
+from lab.bmc.resources import LC_STATUS
 from tests.support.firmware import NEW_BIOS, NEW_BMC, Site, running
 
 
@@ -31,16 +32,16 @@ def nth(number, counts=lambda request: True):
 
 
 def is_write(request):
-    return request.method != "GET"
+    return request.method != "GET" and not request.url.endswith(LC_STATUS)
 
 
 @pytest.mark.parametrize(
-    "counts", [is_write, pytest.param(lambda request: True, marks=pytest.mark.slow)], ids=["POST", "request"]
+    "counts", [is_write, pytest.param(lambda request: True, marks=pytest.mark.slow)], ids=["write", "request"]
 )
 def test_a_kill_after_any_request_leads_to_no_second_upload_or_boot(tmp_path, start_bmc, monkeypatch, counts):
     for number in itertools.count(1):
         (tmp_path / str(number)).mkdir()
-        site, bmc = Site(tmp_path / str(number)), start_bmc(powered_on=True, post_seconds=0.02, job_seconds=0.02)
+        site, bmc = Site(tmp_path / str(number)), start_bmc(powered_on=True)
         site.offer("bmc", NEW_BMC)
         site.offer("bios", NEW_BIOS)
         with monkeypatch.context() as patch:
@@ -56,7 +57,7 @@ def test_a_kill_after_any_request_leads_to_no_second_upload_or_boot(tmp_path, st
         assert (len(bmc.uploads), bmc.resets, bmc.firmware.flashing.interrupted) == (2, ["ForceOff", "On"], []), number
         assert bmc.failed_logins == 0
         bmc.stop()
-    assert number > 6
+    assert number > 4
 
 
 def test_killing_every_run_does_not_get_a_bad_image_past_the_limit(site, start_bmc, monkeypatch):

@@ -64,7 +64,7 @@ def test_a_stopped_rollout_can_go_on(site, fleet, remedy):
 def test_a_server_that_never_got_to_flash_does_not_count_against_the_image(site, fleet, fault):
     bmcs = fleet(2)
     site.offer("bios", NEW_BIOS)
-    bmcs[0].faults.add(fault) if fault == "no_power" else bmcs[0].plant(fault)
+    bmcs[0].plant(fault)
     result = site.update(*bmcs, policy=(1, 1, 1), settle=0.3)
     assert (list(result["failed_hosts"]), running(bmcs[1])[1]) == (["gpu1"], NEW_BIOS)
 
@@ -86,7 +86,7 @@ def test_an_os_that_does_not_come_back_counts_against_the_image(site, fleet):
     bmcs = fleet(2, powered_on=True)
     site.offer("bios", NEW_BIOS)
     site.update(bmcs[0], reboot=False)
-    site.update(bmcs[0], reboot=False, is_lost=True)
+    site.update(bmcs[0], reboot=False, lost=["gpu1"])
     assert "did not come back" in site.update(None, bmcs[1], policy=(4, 1, 1))["failed_hosts"]["gpu2"]
     assert touched(bmcs) == [1]
 
