@@ -6,6 +6,7 @@ export PATH := $(BIN):$(PATH)
 export LC_ALL := C.UTF-8
 
 SCENARIOS := default existing_os
+LAB_TESTS := not slow
 
 .PHONY: help venv agent demo bench manual test test-all lint test-unit test-lab test-cores
 .NOTPARALLEL:
@@ -32,6 +33,7 @@ bench: venv ## Measure the sweep, the follower and a pass against their targets
 
 test: lint test-unit test-lab ## Linters, pytest, and Molecule on the lab
 
+test-all: LAB_TESTS := slow or not slow
 test-all: test test-cores ## The same, then other versions of ansible-core, the slow tests and the demo
 	pytest --numprocesses auto -m slow
 	@if lab/ctl probe; then lab/ctl demo; else echo "Skipped: the demo."; fi
@@ -49,7 +51,7 @@ test-unit: venv ## pytest, which needs no lab
 	pytest --numprocesses auto -m "not slow"
 
 test-lab: venv ## Molecule on the lab; SCENARIOS=name runs one
-	@molecule/run.sh $(SCENARIOS)
+	@PYTEST_ADDOPTS='-m "$(LAB_TESTS)" --durations=5' molecule/run.sh $(SCENARIOS)
 
 test-cores: venv ## The tests that go through Ansible, on its oldest and newest version
 	@tests/other-cores.sh

@@ -7,7 +7,7 @@ from lab import control, files, paths, topology
 from lab.commands import call
 from lab.errors import LabError
 from lab.faults import Fault
-from lab.hub import network, registry, repositories
+from lab.hub import delivery, network, registry, repositories
 from lab.image.cache import current_image
 from lab.maas import Installation, MaasSpec, SimulatedMaas
 from lab.node import layer
@@ -24,6 +24,7 @@ def main(*, preinstalled: bool) -> None:
     repositories.publish(image, layer.TRUSTED_KEY)
     repositories.serve()
     registry.start(image)
+    delivery.write()
     public_key = _make_ssh_key()
 
     maas = SimulatedMaas(

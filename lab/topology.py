@@ -22,6 +22,7 @@ class Machine:
     name: str
     number: int
     has_gpus: bool
+    factory_password: str = ""
 
     @property
     def address(self) -> str:
@@ -32,8 +33,8 @@ class Machine:
         return f"10.77.1.{self.number}"
 
     @property
-    def bmc_password(self) -> str:
-        return f"lab-bmc-secret-{self.name}"
+    def bmc_mac(self) -> str:
+        return f"02:77:00:00:01:{self.number}"
 
     @property
     def service_tag(self) -> str:
@@ -45,6 +46,9 @@ class Machine:
 
 
 MACHINES = (
-    Machine("head01", 10, has_gpus=False),
-    *(Machine(f"gpu{index:03}", 10 + index, has_gpus=True) for index in range(1, 5)),
+    Machine("head01", 10, has_gpus=False, factory_password="factory-QK7M2X"),
+    Machine("gpu001", 11, has_gpus=True, factory_password="factory-{{ 9RT4 }}"),
+    Machine("gpu002", 12, has_gpus=True, factory_password="007340019265"),
+    Machine("gpu003", 13, has_gpus=True, factory_password="factory-W3HD8P"),
+    Machine("gpu004", 14, has_gpus=True, factory_password="factory-B6ZN5C"),
 )

@@ -22,7 +22,10 @@ class Row:
 
 
 PLANTED = {"gpu003": Fault.DEAD_BMC, "gpu004": Fault.MISSING_GPU}
-_CAUGHT_AS = {Fault.DEAD_BMC: Row("failed", "bios"), Fault.MISSING_GPU: Row("failed", "gate", "GPU count")}
+_CAUGHT_AS = {
+    Fault.DEAD_BMC: Row("failed", "bmc", "bmc_unreachable"),
+    Fault.MISSING_GPU: Row("failed", "gate", "GPU count"),
+}
 
 
 def surprises(output: str, exit_status: int) -> list[str]:

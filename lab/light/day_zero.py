@@ -47,9 +47,7 @@ def day_zero(directory: Path, nodes: int) -> int:
     if surprises:
         print("\nIt failed:", *surprises, sep="\n  ")
         return 1
-    print(
-        f"\nIt passed: {len(CAUSES)} faults have their cause in {_KEPT_LIST}, and {nodes - len(CAUSES)} nodes are ready."
-    )
+    print(f"\nIt passed: {nodes - len(CAUSES)} nodes are ready, and {len(CAUSES)} have their cause in {_KEPT_LIST}.")
     return 0
 
 

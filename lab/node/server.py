@@ -3,8 +3,9 @@
 import threading
 from typing import Any
 
-from lab import paths
+from lab import files, paths
 from lab.bmc import BmcSpec, SimulatedBmc
+from lab.bmc.flashing import BIOS, BMC
 from lab.errors import LabError
 from lab.faults import NEED_GPUS, Fault
 from lab.image.cache import Image
@@ -14,7 +15,9 @@ from lab.node.disk import Disk
 from lab.node.hardware import Hardware
 from lab.topology import BMC_USERNAME, Machine
 
+_GPUS = 8
 _POST_SECONDS = 1
+_SEEN_BY_THE_BMC = {Fault.DEAD_BMC: "dead", Fault.MISSING_GPU: "missing_gpu"}
 _JOB_UNIT = "lab-job.service"
 _START_JOB = (
     *("systemd-run", "--collect", f"--unit={_JOB_UNIT}", "--service-type=exec"),
@@ -29,8 +32,10 @@ class Server:
         spec = BmcSpec(
             service_tag=machine.service_tag,
             username=BMC_USERNAME,
-            password=machine.bmc_password,
+            password=machine.factory_password,
             mac=machine.mac,
+            bmc_mac=machine.bmc_mac,
+            gpus=_GPUS if machine.has_gpus else 0,
             powered_on=powered_on,
             post_seconds=_POST_SECONDS,
         )
@@ -42,6 +47,7 @@ class Server:
         self._container: Container | None = None
         self._faults: set[Fault] = set()
         self._boots = 0
+        maas.hardware(machine.mac).serial = machine.service_tag
 
     def boot(self, target: str) -> None:
         if target == "Hdd" and self.disk.is_installed:
@@ -72,6 +78,7 @@ class Server:
                 return
             self._boots += 1
             self._hardware.reset(self._faults)
+            self._write_dmi()
             self._container = Container(self.machine, self._image, self._hardware.fabric_interfaces, self._boots)
             threading.Thread(target=self._watch, args=(self._container,), daemon=True).start()
 
@@ -87,9 +94,9 @@ class Server:
                 self._set_job(is_present)
                 return
             (self._faults.add if is_present else self._faults.discard)(fault)
-            if fault is Fault.DEAD_BMC:
-                (self.bmc.plant if is_present else self.bmc.clear)("dead")
-            elif fault is Fault.FAILED_DEPLOYMENT:
+            if fault in _SEEN_BY_THE_BMC:
+                (self.bmc.plant if is_present else self.bmc.clear)(_SEEN_BY_THE_BMC[fault])
+            if fault is Fault.FAILED_DEPLOYMENT:
                 (self._maas.plant if is_present else self._maas.clear)("deployment_fails", self.machine.mac)
             elif self._container:
                 self._hardware.show(fault, is_present=is_present)
@@ -103,9 +110,25 @@ class Server:
             "boots": self._boots,
             "installs": self.disk.installs,
             "faults": sorted(fault.value for fault in faults),
-            "bmc": {"bios": dict(self.bmc.bios.settings), "writes": len(self.bmc.writes)},
+            "bmc": self._bmc_status(),
             "maas": self._maas_status(),
         }
+
+    def _bmc_status(self) -> dict[str, Any]:
+        installed = self.bmc.firmware.flashing.installed
+        return {
+            "bios": dict(self.bmc.bios.settings),
+            "firmware": {"bmc": installed[BMC], "bios": installed[BIOS]},
+            "has_factory_password": self.bmc.access.password == self.machine.factory_password,
+            "lockouts": self.bmc.access.lockouts,
+            "ntp_servers": self.bmc.clock.ntp_servers,
+            "writes": len(self.bmc.writes),
+        }
+
+    def _write_dmi(self) -> None:
+        dmi = {"product_serial": self.machine.service_tag, "bios_version": self.bmc.firmware.flashing.installed[BIOS]}
+        for name, value in dmi.items():
+            files.write(self._hardware.sys / "class/dmi/id" / name, f"{value}\n")
 
     def _maas_status(self) -> dict[str, Any]:
         record = self._maas.machine(self.machine.mac)
@@ -115,6 +138,7 @@ class Server:
             "status": record.status.label if record else None,
             "writes": sum(any(name in write for name in names) for write in writes),
             "writes_for_all_nodes": len(writes),
+            "wiped_drives": self._maas.hardware(self.machine.mac).wiped,
         }
 
     def _watch(self, container: Container) -> None:

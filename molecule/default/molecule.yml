@@ -1,5 +1,5 @@
 ---
-# Five servers that are powered off and have no OS, with BMCs and MAAS.
+# Five servers as they are delivered: a sheet, factory passwords, old firmware, no power and no OS.
 # molecule/run.sh starts the lab and runs this on its network.
 prerun: false
 
@@ -14,6 +14,8 @@ ansible:
       host_key_checking: true
       display_skipped_hosts: false
       interpreter_python: /usr/bin/python3
+    inventory:
+      ignore_patterns: "[.]csv"
     connection:
       pipelining: true
     ssh_connection:

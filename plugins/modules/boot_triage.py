@@ -10,7 +10,7 @@ short_description: Say why servers did not come up, and list them for a technici
 version_added: 0.1.0
 author: The gpufleet.cluster maintainers
 description:
-  - Joins a run's failures, MAAS's events and scripts, and the BMC's sensors, log and census into a cause and a next step.
+  - Joins a run's failures, MAAS's events and scripts, and the BMC's log and census into a cause and a next step.
   - A server that did come up is listed too if a part is missing or broken. One that failed for a reason that is not its
     own, such as a misspelt BIOS setting, is not.
   - It runs on the controller and changes no server. Except in check mode, it updates C(reports/boot_triage.csv) under
@@ -38,7 +38,7 @@ options:
     type: dict
     default: {}
   maas:
-    description: The result of M(gpufleet.cluster.maas_machine_info) with C(history), for the hosts that MAAS has failed.
+    description: The result of M(gpufleet.cluster.maas_machine_info) with C(history), for the hosts that MAAS failed.
     type: dict
     default: {}
 """
@@ -57,9 +57,9 @@ RETURN = r"""
 hosts:
   description:
     - For each host that needs a visit, its row of the list.
-    - C(cause) is V(bmc_unreachable), V(bmc_password), V(wrong_server), V(no_power), V(power_control), V(stuck_in_post),
-      V(wrong_cable), V(no_link), V(no_pxe_offer), V(wrong_clock), V(missing_drive), V(missing_part), V(hardware_fault),
-      V(failed_test), V(failed_script), V(no_ssh) or V(unknown).
+    - C(cause) is V(bmc_unreachable), V(bmc_password), V(wrong_server), V(no_power), V(power_control),
+      V(stuck_in_post), V(wrong_cable), V(no_link), V(no_pxe_offer), V(wrong_clock), V(missing_drive), V(missing_part),
+      V(hardware_fault), V(failed_test), V(failed_script), V(no_ssh) or V(unknown).
   returned: success
   type: dict
   sample:

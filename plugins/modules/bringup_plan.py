@@ -23,7 +23,7 @@ options:
     elements: dict
     required: true
   bmc_access:
-    description: The results of earlier BMC tasks, such as M(gpufleet.cluster.bmc_account). A host that one failed fails.
+    description: The results of earlier BMC tasks, such as M(gpufleet.cluster.bmc_account). Their failures count here.
     type: list
     elements: dict
     default: []
@@ -110,8 +110,8 @@ running_hosts:
   elements: str
 triage_hosts:
   description:
-    - The hosts for M(gpufleet.cluster.boot_triage). They have a BMC or are MAAS's, and are absent, failed or still on its
-      list.
+    - The hosts for M(gpufleet.cluster.boot_triage). They have a BMC or are MAAS's, and are absent, failed or
+      still on its list.
   returned: success
   type: list
   elements: str

@@ -1,6 +1,7 @@
 """For the Molecule scenarios: the running lab, and site.yml on it."""
 
 import contextlib
+import csv
 import json
 import os
 import re
@@ -29,6 +30,11 @@ def lab_status():
 
 def state_dir():
     return Path(os.environ["GPUFLEET_LAB_DIR"]) / "state"
+
+
+def floor_list():
+    with (state_dir() / "reports" / "boot_triage.csv").open(encoding="utf-8-sig", newline="") as rows:
+        return list(csv.DictReader(rows))
 
 
 def node(name):

@@ -12,12 +12,14 @@ ansible_ssh_common_args: >-
   -o StrictHostKeyChecking=yes
 
 bmc_username: root
-bmc_password: lab-bmc-secret-{{ inventory_hostname }}
+bmc_password_secret: lab-bmc-secret-from-which-passwords-are-derived
+bmc_lease_files: ["{{ lab_dir }}/dhcpd.leases"]
 bmc_pin_new_certs: true
 
 maas_url: http://10.77.0.1:5240/MAAS
 maas_api_key: labconsumer:labtoken:lab-maas-secret
 os_distro_series: bookworm
+os_root_disk: {model: Dell BOSS*}
 
 os_ntp_servers: [10.77.0.1]
 gpu_driver_repository_url: "{{ lab_packages }}/nvidia/cuda"
@@ -29,6 +31,7 @@ registry_mirror_upstream_url: http://10.77.0.1:5000
 bmc_timeout: 10
 gpufleet_poll_interval: 1
 gpufleet_stagger_interval: 1
+firmware_timeout: 180
 bios_timeout: 180
 os_deploy_timeout: 180
 os_boot_timeout: 120

@@ -2,13 +2,13 @@
 
 import pytest
 
-from tests.support.cluster import ask_prometheus, lab_status, node, state_dir
+from tests.support.cluster import ask_prometheus, floor_list, lab_status, node, state_dir
 from tests.support.waiting import wait_until
 
 GPU_NODES = ["gpu001", "gpu002", "gpu003", "gpu004"]
 
 
-# gpu001 went through a series of killed runs, and gpu002 through none.
+# With the slow tests, gpu001 went through a series of killed runs. gpu002's BMC had to be found.
 @pytest.fixture(scope="module", params=["gpu001", "gpu002"])
 def gpu_node(request):
     return node(request.param)
@@ -19,6 +19,19 @@ def test_every_server_was_installed_once_and_has_its_profiles_bios_settings():
 
     assert {status[name]["installs"] for name in ("head01", "gpu001", "gpu002", "gpu003")} == {1}
     assert {status[name]["bmc"]["bios"]["SysProfile"] for name in GPU_NODES} == {"PerfOptimized"}
+
+
+def test_every_bmc_has_a_new_password_a_time_server_and_its_profiles_firmware():
+    bmcs = {name: server["bmc"] for name, server in lab_status().items()}
+
+    for name, bmc in bmcs.items():
+        assert (bmc["has_factory_password"], bmc["lockouts"], bmc["ntp_servers"]) == (False, 0, ["10.77.0.1"]), name
+    for name in GPU_NODES:
+        assert bmcs[name]["firmware"] == {"bmc": "7.20.10.05", "bios": "2.2.8"}
+
+
+def test_the_servers_that_were_mended_have_left_the_technicians_list():
+    assert floor_list() == []
 
 
 def test_prometheus_scrapes_every_ready_node():

@@ -10,6 +10,7 @@ from tests.support.waiting import wait_until
 site = Site()
 CHANGES = {"bios_settings": {"LogicalProc": "Disabled"}, "gpu_driver_version": "580.105.08"}
 MOST_TASKS = 50
+MOST_TASKS_WITH_THE_FLEETS = 75
 WRITTEN_BY_THE_TIMER = re.compile(r"/(run|var/lib)/gpufleet( |/\.?(verdict|history)\.json|/\S*lock)")
 
 
@@ -36,15 +37,18 @@ def test_check_mode_writes_nothing():
     assert (lab_status(), saved_state(), fingerprint("gpu001"), fingerprint("head01")) == before
 
 
-def test_one_host_alone_costs_few_tasks_changes_nothing_and_shows_no_secret():
-    run = site.run("--limit", "gpu002", "-vvv")
+def test_a_converged_host_costs_few_tasks_changes_nothing_and_shows_no_secret():
+    run = site.run("--limit", "gpu002,gpu003", "-vvv")
 
     assert run.status == 0, run
-    assert list(run.table) == ["gpu002"]
-    assert run.recap["gpu002"]["changed"] == 0
-    assert run.recap["gpu002"]["ok"] + run.recap["gpu002"]["skipped"] <= MOST_TASKS
-    assert "lab-bmc-secret" not in run.output
-    assert "lab-maas-secret" not in run.output
+    assert list(run.table) == ["gpu002", "gpu003"]
+    assert {counts["changed"] for counts in run.recap.values()} == {0}
+    # The first host also carries the tasks that run once for the whole fleet.
+    tasks = {name: counts["ok"] + counts["skipped"] for name, counts in run.recap.items()}
+    assert tasks["gpu002"] <= MOST_TASKS_WITH_THE_FLEETS
+    assert tasks["gpu003"] <= MOST_TASKS
+    for secret in ("lab-bmc-secret", "lab-maas-secret", "factory-", "007340019265"):
+        assert secret not in run.output
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,8 @@
 """These run in order, on servers that are off and empty. The last leaves two of them half done for `converge`."""
 
-from tests.support.cluster import Site, lab, lab_status, node, state_dir
+import pytest
+
+from tests.support.cluster import Site, floor_list, lab, lab_status, node, state_dir
 
 site = Site()
 
@@ -20,7 +22,7 @@ def test_check_mode_writes_nothing_and_says_what_it_would_do():
 def test_a_self_signed_certificate_is_refused_until_it_is_pinned():
     run = site.run("--limit", "gpu003", bmc_pin_new_certs=False)
 
-    assert (run.table["gpu003"].status, run.table["gpu003"].stage) == ("failed", "bios"), run
+    assert (run.table["gpu003"].status, run.table["gpu003"].stage) == ("failed", "bmc"), run
     assert "bmc_pin_new_certs=true" in run.table["gpu003"].detail
 
 
@@ -40,15 +42,17 @@ def test_a_wrong_password_fails_every_host_but_locks_none_out():
     for _ in range(2):
         run = site.run(bmc_password="not-the-password")
         assert run.status != 0
-        assert [(row.status, row.stage) for row in run.table.values()] == [("failed", "bios")] * 5, run
+        assert [(row.status, row.stage) for row in run.table.values()] == [("failed", "bmc")] * 5, run
 
-    assert site.run("--check", "--tags", "bios").status == 0
+    assert {server["bmc"]["lockouts"] for server in lab_status().values()} == {0}
+    assert {row["cause"] for row in floor_list()} == {"bmc_password"}
 
 
 def test_an_unknown_bios_setting_names_the_near_matches_and_writes_nothing():
     before = lab_status()
 
-    run = site.run("--limit", "gpu003", bios_settings={"LogicalPorc": "Disabled", "SysProfile": "PerfOptimised"})
+    settings = {"LogicalPorc": "Disabled", "SysProfile": "PerfOptimised"}
+    run = site.run("--limit", "gpu003", "--tags", "bios", bios_settings=settings)
 
     assert "LogicalProc" in run.table["gpu003"].detail, run
     assert "PerfOptimized" in run.table["gpu003"].detail
@@ -65,10 +69,13 @@ def test_a_dead_bmc_and_a_failed_deployment_fail_in_their_stages():
 
     for name, fault in faults.items():
         lab("clear", fault, name)
-    assert [(row.status, row.stage) for row in run.table.values()] == [("failed", "bios"), ("failed", "os")], run
-    assert "Failed deployment" in run.table["gpu004"].detail
+    assert [(row.status, row.stage) for row in run.table.values()] == [("failed", "bmc"), ("failed", "os")], run
+    assert "Failed to fetch" in run.table["gpu004"].detail
+    causes = {row["host"]: row["cause"] for row in floor_list()}
+    assert (causes["gpu003"], causes["gpu004"]) == ("bmc_unreachable", "failed_script")
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_in_any_stage_goes_on_where_it_stopped():
     def gpu001():
         return lab_status()["gpu001"]
@@ -83,8 +90,10 @@ def test_a_run_that_is_killed_in_any_stage_goes_on_where_it_stopped():
 
     # Once one of these holds it goes on holding, so a slow machine cannot miss it.
     moments = [
-        ("gpu001", lambda _: gpu001()["bmc"]["writes"] > 0),
-        ("gpu001", lambda _: gpu001()["bmc"]["writes"] > 1),
+        ("gpu001", lambda _: not gpu001()["bmc"]["has_factory_password"]),
+        ("gpu001", lambda _: gpu001()["bmc"]["firmware"]["bmc"] == "7.20.10.05"),
+        ("gpu001", lambda _: gpu001()["bmc"]["firmware"]["bios"] == "2.2.8"),
+        ("gpu001", lambda _: gpu001()["bmc"]["bios"]["SysProfile"] == "PerfOptimized"),
         ("gpu001", maas_has_reached("Commissioning")),
         ("gpu001", maas_has_reached("Deploying")),
         ("gpu001", maas_has_reached("Deployed")),

@@ -24,6 +24,10 @@ def test_doca_and_peermem_are_loaded():
     assert node("gpu002").file("/sys/module/nvidia_peermem").exists
 
 
+def test_the_adapters_run_the_profiles_firmware():
+    assert node("gpu002").file("/sys/class/infiniband/mlx5_4/fw_ver").content_string.strip() == "28.43.1014"
+
+
 def test_a_user_logs_in_with_a_key_and_has_sudo_and_docker():
     known = f"-oUserKnownHostsFile={state_dir()}/known_hosts"
     login = ["ssh", known, f"-i{state_dir().parent}/id_ed25519", "-oBatchMode=yes", "researcher@10.77.0.12"]

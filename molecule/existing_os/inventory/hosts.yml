@@ -18,7 +18,15 @@ gpu_nodes:
       ansible_host: 10.77.0.11
     gpu002:
       ansible_host: 10.77.0.12
-      node_profile: dell_xe9680
+      node_profile: rented
+      gpufleet_profiles:
+        rented:
+          extends: dell_xe9680
+          versions:
+            adapter_firmware: {MT_0000000838: 28.43.1014}
+      hca_firmware_images:
+        - src: "{{ gpufleet_state_dir }}/../firmware/connectx7.bin"
+          checksum: sha256:941a1ac2765d4b24027dcd8b60a5ed3c2c913cfa3b441af393bd007a53c02430
       infiniband_stack: doca
       infiniband_gpudirect: peermem
       gpu_driver_version: "570.172.08"

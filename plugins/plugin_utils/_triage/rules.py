@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from ...module_utils._core.findings import Action, Finding, Verdict
 from .causes import Diagnosis
@@ -20,17 +20,9 @@ _ERROR_LINE = re.compile(r"^E: |error|fail", re.IGNORECASE)
 
 
 def diagnose(seen: Evidence, booted: Sequence[Evidence]) -> list[Diagnosis]:
-    """The first is the cause, and the others are worth mending on the same visit. Empty if the server is not at fault."""
-    rules: list[Callable[[Evidence], Diagnosis | None]] = [
-        _bmc_access,
-        _power,
-        _post,
-        lambda seen: why_no_network_boot(seen, booted) if seen.never_network_booted else None,
-        _clock,
-        _drive,
-    ]
-    causes = [diagnosis for rule in rules if (diagnosis := rule(seen))]
-    # One that stopped before it ran anything has failed scripts all the same.
+    """The first is the cause, and the others are for the same visit. Empty if the server is not at fault."""
+    before_the_boot = _bmc_access(seen) or _power(seen) or _post(seen) or _network(seen, booted)
+    causes = [diagnosis for diagnosis in (before_the_boot, _clock(seen), _drive(seen)) if diagnosis]
     if not causes and (fallback := _script(seen) or _serious_fault(seen) or _no_login(seen) or _unexplained(seen)):
         causes.append(fallback)
     named = {diagnosis.cause for diagnosis in causes}
@@ -60,6 +52,10 @@ def _post(seen: Evidence) -> Diagnosis | None:
             "stuck_in_post", f"Its self-test stands at {seen.bmc['boot_progress']}.{_last_complaint(seen)}"
         )
     return None
+
+
+def _network(seen: Evidence, booted: Sequence[Evidence]) -> Diagnosis | None:
+    return why_no_network_boot(seen, booted) if seen.never_network_booted else None
 
 
 def _clock(seen: Evidence) -> Diagnosis | None:

@@ -60,3 +60,32 @@ def test_a_fleet_task_that_fails_as_a_whole_blames_every_host_that_was_left():
         "b     failed  os     No state.",
         "c     failed  bios   Dead BMC.",
     ]
+
+
+def triaged(run, **causes):
+    hosts = {name: {"cause": cause, "evidence": "The evidence."} for name, cause in causes.items()}
+    values = {"hosts": hosts, "listed": len(hosts), "path": "/state/list.csv"}
+    run.succeeded(TaskResult("a", "gpufleet.cluster.boot_triage", ["always"], values))
+
+
+def test_a_cause_takes_the_place_of_the_symptom_and_a_missing_part_stands_beside_it():
+    run = started("a", "b")
+    for host in "ab":
+        run.failed(TaskResult(host, "ansible.builtin.fail", ["os", "deploy"], {"msg": "It timed out"}))
+
+    triaged(run, a="no_link", b="missing_part")
+
+    assert lines(run)[1:] == [
+        "a     failed  os     no_link: The evidence.",
+        "b     failed  os     It timed out. missing_part: The evidence.",
+    ]
+    assert run.floor_list == "For the technician, 2 servers by rack: /state/list.csv"
+
+
+def test_a_bmc_clock_that_cannot_be_set_is_noted_and_stops_nothing():
+    run = started("a")
+
+    run.succeeded(TaskResult("a", "gpufleet.cluster.bmc_clock", ["bmc"], {"failed_hosts": {"a": "It is locked."}}))
+    run.succeeded(TaskResult("a", "gpufleet.cluster.node_state", ["gate"], {}))
+
+    assert lines(run)[1] == "a     ready   -      BMC clock: It is locked."

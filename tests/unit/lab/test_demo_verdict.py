@@ -6,7 +6,7 @@ HOSTS_FAILED = 2
 EXPECTED = {
     "gpu001": "ready        -",
     "gpu002": "ready        -",
-    "gpu003": "failed       bios   10.77.1.13 does not answer.  Check its cable.",
+    "gpu003": "failed       bmc    bmc_unreachable: 10.77.1.13 does not answer.  Check its cable.",
     "gpu004": "failed       gate   GPU count: expected 8, found 7",
     "head01": "ready        -",
 }
