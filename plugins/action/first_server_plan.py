@@ -4,15 +4,15 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..plugin_utils._bringup.plan import Observation
-from ..plugin_utils._bringup.records import HostRecord, editing_record, read_records
+from ..plugin_utils._bringup.records import HostRecord, read_records
 from ..plugin_utils._first_server.action import FirstServerAction
 from ..plugin_utils._first_server.attempt import Attempt
-from ..plugin_utils._first_server.plan import doubt_about, plan_install
+from ..plugin_utils._first_server.plan import doubt_about, note_an_answer, plan_install
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "node": {"type": "dict", "required": True},
@@ -30,8 +30,8 @@ class ActionModule(FirstServerAction):
             raise FleetError(options["bmcs"]["failed_hosts"][name])
         bmc = options["bmcs"]["hosts"][name]
         seen = self._observe(options, bmc["power_state"], attempt)
-        if not (self.check_mode or attempt.stage):
-            self._note_an_answer(seen, attempt)
+        if not self.check_mode:
+            note_an_answer(seen, self.workplace, attempt)
         plan = plan_install(seen, attempt, bmc["boot"]["device"], options["start_over"])
         if plan.install:
             self.settings(options["settings"])
@@ -60,11 +60,3 @@ class ActionModule(FirstServerAction):
             confirmed_empty=name in options["confirmed_empty"],
             doubt_about_cluster=doubt_about(attempt, others, records),
         )
-
-    def _note_an_answer(self, seen: Observation, attempt: Attempt) -> None:
-        """So that powering it off later does not make it look empty."""
-        if seen.login == "ok" and seen.recorded_os is None:
-            with editing_record(self.state_dir, self.server.name) as record:
-                record.has_arrived()
-        elif seen.login != "silent" and seen.power != "off":
-            self.workplace.write_attempt(replace(attempt, has_answered=True))

@@ -11,9 +11,9 @@ import yaml
 from lab.bmc import BmcSpec, SimulatedBmc
 from tests.support import first_server as support
 from tests.support.bmc import PASSWORD, power, run
-from tests.support.web_server import serving_directory
 from tests.support.playbooks import ANSIBLE_BIN, PROJECT, ansible_environment, run_ansible
 from tests.support.waiting import wait_until
+from tests.support.web_server import serving_directory
 
 SSH = r"""#!/bin/sh
 if [ ! -e "$(dirname "$0")/up" ]; then echo "ssh: connect to host maas01 port 22: No route to host" >&2; exit 255; fi
@@ -87,7 +87,7 @@ class Site:
         return ["-i", inventory, PROJECT / "first_server.yml"]
 
     def run(self, *arguments, status=0):
-        done = run_ansible(self.directory, "ansible-playbook", *self.arguments(), *arguments, timeout=200)
+        done = run_ansible(self.directory, "ansible-playbook", *self.arguments(), *arguments)
         assert done.returncode == status, done.stdout
         assert PASSWORD not in done.stdout
         return " ".join(done.stdout.split())

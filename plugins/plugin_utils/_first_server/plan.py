@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from ...module_utils._core.errors import FleetError
 from .._bringup import records
 from .._bringup.plan import Need, Observation, decide
-from .attempt import INSTALLING, STARTING, WRITTEN, Attempt
+from .attempt import INSTALLING, PREPARING, STARTING, WRITTEN, Attempt, Workplace
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,17 @@ def plan_install(seen: Observation, attempt: Attempt, boot_device: str, start_ov
     if seen.login == "ok":
         return _FINISH if need is Need.WAIT and has_booted else _NOTHING
     return _START
+
+
+def note_an_answer(seen: Observation, workplace: Workplace, attempt: Attempt) -> None:
+    """An OS that is not ours has shown itself. Powering it off later must not make the server look empty."""
+    if attempt.stage not in (None, PREPARING):
+        return
+    if seen.login == "ok":
+        with records.editing_record(workplace.state_dir, workplace.name) as record:
+            record.has_arrived()
+    elif seen.login != "silent" and seen.power != "off":
+        workplace.write_attempt(replace(attempt, has_answered=True))
 
 
 def doubt_about(attempt: Attempt, others: Collection[str], known: Mapping[str, records.HostRecord]) -> str | None:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.identifiers import normalize_mac
+from ...module_utils._maas.disks import read_disk_choice
 from ...module_utils._node.users.wishes import User, problems_in_list
 
 _HOST_NAME = re.compile(r"(?!-)[a-z0-9-]{1,63}(?<!-)(\.(?!-)[a-z0-9-]{1,63}(?<!-))*", re.IGNORECASE)
@@ -94,11 +95,8 @@ def _ssh_keys(keys: Sequence[str]) -> list[str]:
 
 
 def _root_disk(wish: object) -> dict[str, str]:
-    if not isinstance(wish, Mapping) or not wish.keys() <= {"model", "serial"}:
-        raise FleetError("it must be {model: ...} or {serial: ...}")
-    if not all(isinstance(pattern, str) and pattern.strip() for pattern in wish.values()):
-        raise FleetError("the model or serial must be text. Put it in quotes")
-    return {key: pattern.strip() for key, pattern in wish.items()}
+    choice = read_disk_choice(wish)
+    return dict(choice.patterns) if choice else {}
 
 
 def _mirror(url: str) -> str:

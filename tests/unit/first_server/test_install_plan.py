@@ -4,9 +4,13 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.plan import Observation
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.records import HostRecord
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bringup.records import HostRecord, read_record
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._first_server.attempt import Attempt, Workplace
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._first_server.plan import doubt_about, plan_install
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._first_server.plan import (
+    doubt_about,
+    note_an_answer,
+    plan_install,
+)
 
 OURS = {"recorded_os": "installing", "recently_empty": True}
 CONFIRMED = {"confirmed_empty": True}
@@ -87,3 +91,14 @@ def test_an_attempt_does_not_carry_over_to_a_server_with_another_serial(tmp_path
     workplace.write_attempt(Attempt("ABC", "installing"))
 
     assert (workplace.read_attempt("abc").stage, workplace.read_attempt("XYZ").stage) == ("installing", None)
+
+
+@pytest.mark.parametrize(("stage", "is_noted"), [(None, True), ("preparing", True), ("installing", False)])
+def test_an_answer_is_remembered_unless_it_may_be_our_own_installs(tmp_path, stage, is_noted):
+    workplace = Workplace(tmp_path, "maas01")
+
+    for login in ("refused", "ok"):
+        note_an_answer(Observation(login, power="on"), workplace, Attempt("S", stage))
+
+    assert workplace.read_attempt("S").has_answered == is_noted
+    assert (read_record(tmp_path, "maas01").os == "installed") == is_noted
