@@ -39,12 +39,12 @@ class Hardware:
     def fabric_interfaces(self) -> list[str]:
         return [adapter.interface for adapter in self.adapters if adapter.card is INFINIBAND]
 
-    def reset(self, faults: set[Fault], *, is_cold: bool = True) -> None:
+    def reset(self, faults: set[Fault]) -> None:
         cards = saved_cards(self.sys)
         shutil.rmtree(self.sys, ignore_errors=True)
         self.write(acs_is_on=True)
         for card in cards:
-            card.power_on(self.sys, is_cold=is_cold)
+            card.power_on(self.sys)
         for fault in faults:
             self.show(fault, is_present=True)
 

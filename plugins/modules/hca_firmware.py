@@ -44,14 +44,14 @@ options:
         type: str
   adapter_versions:
     description:
-      - The version for each PSID, as in a profile's C(versions.adapter_firmware). Of a list, the newest is wanted.
-      - A card with a newer version is taken back to it. A card with another PSID is left alone.
+      - The version for each PSID, as in a profile's C(versions.adapter_firmware), or a list of those that are right.
+      - A card that has none of them gets the newest, even if that is a step back. One with another PSID is left alone.
     type: dict
     default: {}
   transceiver_versions:
     description:
       - As in a profile's C(versions.transceiver_firmware). A version's first number stands for the kind of module,
-        and each module gets the newest that shares it.
+        and a module that has none of its kind's versions gets the newest.
     type: list
     elements: str
     default: []

@@ -72,10 +72,11 @@ class Site:
         }
         hosts = {name: {"root": str(root)} for name, root in self.roots.items()}
         role = {"name": "gpufleet.cluster.infiniband", "tasks_from": "adapters"}
-        play = {"hosts": "all", "gather_facts": False, "tasks": [{"ansible.builtin.import_role": role}]}
+        task = {"ansible.builtin.import_role": role, "tags": "infiniband"}
+        play = {"hosts": "all", "gather_facts": False, "tasks": [task]}
         (self.directory / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": hosts, "vars": common}}))
         (self.directory / "play.yml").write_text(yaml.safe_dump([play]))
-        env = {"ANSIBLE_COLLECTIONS_PATH": str(self.directory / "collections"), "ANSIBLE_DISPLAY_OK_HOSTS": "1"}
+        env = {"ANSIBLE_COLLECTIONS_PATH": str(self.directory / "collections")}
         return run_ansible(self.directory, "ansible-playbook", "-i", "hosts.yml", "play.yml", *arguments, env=env)
 
     def card(self, name):
@@ -103,16 +104,24 @@ def test_a_wrong_checksum_or_psid_is_refused_and_takes_no_place_in_the_rollout(t
 def test_hosts_are_burnt_rebooted_and_proved_in_batches(tmp_path):
     site = Site(tmp_path, 3)
     images = [write_image(tmp_path, COMPUTE, NEW)]
-    settings = {COMPUTE: {"ADVANCED_PCI_SETTINGS": True, "MAX_ACC_OUT_READ": 128}}
 
     # With room for one host at a time, any that came before the proof of the last would be held back.
-    run = site.run(images, settings=settings, infiniband_firmware_batch_size=1)
+    run = site.run(images, "--tags", "infiniband", infiniband_firmware_batch_size=1)
 
     assert run.returncode == 0, run.stdout
-    assert [(site.card(name).running, site.card(name).current["MAX_ACC_OUT_READ"]) for name in site.roots] == [
-        (NEW, 128)
-    ] * 3
-    assert site.run(images, settings=settings).stdout.count("changed=0") == 3
+    assert [site.card(name).running for name in site.roots] == [NEW] * 3
+    assert "gpu" not in (tmp_path / "state/hca_rollout.json").read_text()
+
+
+@pytest.mark.slow
+def test_a_setting_that_needs_another_is_in_use_after_one_run(tmp_path):
+    site = Site(tmp_path, 1)
+    settings = {"ADVANCED_PCI_SETTINGS": True, "MAX_ACC_OUT_READ": 128}
+
+    run = site.run([], "--tags", "infiniband", settings={COMPUTE: settings})
+
+    assert run.returncode == 0, run.stdout
+    assert site.card("gpu1").current == settings
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,7 @@ def update(host, image):
 
 @pytest.fixture
 def update_modules(update, image):
-    return lambda: update(images=[image(None, NEW_MODULE)], transceiver_versions=["47.171.1", NEW_MODULE])
+    return lambda: update(images=[image(None, NEW_MODULE)], transceiver_versions=["47.175.1", NEW_MODULE])
 
 
 def test_the_right_image_is_burnt_and_proved_after_the_reboot(host, update):
@@ -66,7 +67,7 @@ def test_the_right_image_is_burnt_and_proved_after_the_reboot(host, update):
 def test_a_card_with_two_ports_is_burnt_once_from_its_own_image(host, update, image):
     images = [image(COMPUTE, NEW), image(MANAGEMENT, "22.43.1014")]
 
-    update(images=images, adapter_versions={MANAGEMENT: "22.43.1014", COMPUTE: [NEW, OLD]})
+    update(images=images, adapter_versions={MANAGEMENT: "22.43.1014", COMPUTE: ["28.42.1000", NEW]})
 
     assert host.written_cards == [FIRST, TWO_PORTS, LAST]
     assert [host.card(address).burnt for address in host.written_cards] == [NEW, "22.43.1014", NEW]
@@ -82,6 +83,16 @@ def test_an_image_for_another_psid_or_version_is_refused(host, update, image, ps
     assert not host.system.path(TRIALS_PATH).exists()
 
 
+def test_any_version_that_the_profile_lists_is_left_alone(host, update, image):
+    images = [image(COMPUTE, NEW), image(None, NEW_MODULE)]
+
+    result = update(
+        images=images, adapter_versions={COMPUTE: [NEW, OLD]}, transceiver_versions=["47.171.1", NEW_MODULE]
+    )
+
+    assert (result["running"], host.writes) == ([f"{COMPUTE} {OLD}", "transceiver 47.171.0001"], [])
+
+
 def test_a_psid_that_no_card_has_is_not_taken_for_success(update, image):
     with pytest.raises(FleetError, match=f"No adapter of this host has the PSID MT_0000000883.*mean {COMPUTE}"):
         update(images=[image("MT_0000000883", NEW)], adapter_versions={"MT_0000000883": NEW})
@@ -95,6 +106,20 @@ def test_one_wrong_checksum_stops_every_burn(host, update, image):
         update(images=[image(COMPUTE, NEW), damaged])
 
     assert host.writes == []
+
+
+def test_the_host_downloads_an_image_only_when_a_card_needs_it(host, update, image):
+    entry, helper = image(COMPUTE, NEW), "/usr/lib/apt/apt-helper"
+    images = [{"url": "http://127.0.0.1/cx7.bin?token=secret", "checksum": entry["checksum"]}]
+    host.system.install(helper, lambda words: (100, f"E: Failed to fetch {words[1]}  404"))
+    with pytest.raises(FleetError, match=r"cx7.bin cannot be fetched: .*cx7.bin  404"):
+        update(images=images)
+
+    host.system.install(helper, lambda words: str(shutil.copy(entry["src"], words[2])))
+    assert update(images=images)["changed"]
+
+    del host.system.programs[helper]
+    assert not update(images=images)["changed"]
 
 
 @pytest.mark.parametrize(

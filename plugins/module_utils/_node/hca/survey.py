@@ -10,31 +10,31 @@ from ..._core.errors import FleetError
 from .cards import Card, with_psid
 from .flint import Flint
 from .images import Image
-from .versions import TRANSCEIVER, Firmware, Version, newest
+from .versions import TRANSCEIVER, Firmware, Version, choose_version, parse_versions
 
 
 @dataclass(frozen=True)
 class Wanted:
-    adapters: dict[str, Version]
-    """By PSID."""
-    transceivers: dict[int, Version]
+    adapters: dict[str, list[Version]]
+    """The versions that are right, by PSID."""
+    transceivers: dict[int, list[Version]]
     """By product, which is the first number of a version."""
 
     @classmethod
     def read(cls, adapters: Mapping[str, object], transceivers: Sequence[str], images: Sequence[Image]) -> Wanted:
         """A kind of firmware that no image is for is only watched by the health checks."""
-        by_psid: dict[str, Version] = {}
+        by_psid: dict[str, list[Version]] = {}
         if any(not image.transceiver_version for image in images):
-            by_psid = {psid: version for psid, listed in adapters.items() if (version := newest(listed))}
+            by_psid = {psid: parse_versions(listed) for psid, listed in adapters.items() if listed}
             if not by_psid:
                 raise FleetError("There is an image for adapters, but no version. Set versions.adapter_firmware.")
         products = {image.transceiver_version.product for image in images if image.transceiver_version}
-        by_product = {version.product: version for version in sorted(map(Version.parse, transceivers))}
-        for product in products - by_product.keys():
+        modules = parse_versions(list(transceivers))
+        for product in products - {version.product for version in modules}:
             raise FleetError(
                 f"There is an image for transceivers, but versions.transceiver_firmware has no version {product}.*."
             )
-        return cls(by_psid, {product: by_product[product] for product in products})
+        return cls(by_psid, {product: [each for each in modules if each.product == product] for product in products})
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def take_survey(flint: Flint, cards: Sequence[Card], wanted: Wanted) -> Survey:
     for card in cards if wanted.transceivers else []:
         for version in sorted(set(read_transceivers(flint, card).values())):
             if version.product in wanted.transceivers:
-                firmware = Firmware(TRANSCEIVER, wanted.transceivers[version.product])
+                firmware = Firmware(TRANSCEIVER, choose_version(wanted.transceivers[version.product], version))
                 if version == firmware.version:
                     survey.running.add(firmware)
                 else:
@@ -66,7 +66,7 @@ def take_survey(flint: Flint, cards: Sequence[Card], wanted: Wanted) -> Survey:
 
     for card in with_psid(cards, wanted.adapters):
         flash = flint.query(card.address)
-        firmware = Firmware(str(card.psid), wanted.adapters[str(card.psid)])
+        firmware = Firmware(str(card.psid), choose_version(wanted.adapters[str(card.psid)], flash.burnt))
         if flash.psid != card.psid:
             raise FleetError(f"{card} runs as {card.psid}, but has {flash.psid} in its flash. Reboot, and run again.")
         if flash.burnt != firmware.version:

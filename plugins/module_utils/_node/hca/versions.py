@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..._core.errors import FleetError
@@ -38,6 +39,11 @@ class Firmware:
         return f"{self.target} {self.version}"
 
 
-def newest(listed: object) -> Version | None:
-    """A profile lists every version that is right. The others are only being phased out."""
-    return max(map(Version.parse, listed if isinstance(listed, list) else [listed]), default=None)
+def parse_versions(listed: object) -> list[Version]:
+    """One, or a list of them."""
+    return [Version.parse(text) for text in (listed if isinstance(listed, list) else [listed])]
+
+
+def choose_version(right: Sequence[Version], found: Version) -> Version:
+    """A profile lists every version that is right, so one of those stays. Any other gives way to the newest."""
+    return found if found in right else max(right)
