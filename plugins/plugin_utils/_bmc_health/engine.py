@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...module_utils._core.errors import explain
-from ...module_utils._core.findings import Verdict
 from ...module_utils._node.health.check import Problem
 from ...module_utils._node.health.engine import COULD_NOT_RUN
 from ...module_utils._node.health.memory import Memory
@@ -53,7 +52,7 @@ def _add(found: _Found, check: str, problem: Problem) -> None:
     subject = subject_of(check, problem.symptom.code) if check in (FAULTS.name, EVENTS.name) else None
     for place, (other_check, other) in enumerate(found if subject else []):
         is_about_the_same = subject == subject_of(other_check, other.symptom.code)
-        if is_about_the_same and covers(other.symptom.verdict, problem.symptom.verdict):
+        if is_about_the_same and covers(other.symptom, problem.symptom):
             lines = [line for line in [*other.evidence, problem.message] if line != other.message]
             found[place] = other_check, other.symptom.at(other.component, other.message, dict.fromkeys(lines))
             return
@@ -62,7 +61,7 @@ def _add(found: _Found, check: str, problem: Problem) -> None:
 
 def _without_the_explained(found: _Found) -> _Found:
     others = [(check, problem) for check, problem in found if problem.symptom is not UNEXPLAINED]
-    is_explained = any(covers(problem.symptom.verdict, Verdict.DEGRADED) for _, problem in others)
+    is_explained = any(covers(problem.symptom, UNEXPLAINED) for _, problem in others)
     return others if is_explained else found
 
 

@@ -8,10 +8,11 @@ from ...module_utils._bmc.health.readings import Entry
 from ...module_utils._core.findings import Action, Verdict
 from ...module_utils._node.health.check import Symptom
 from ...module_utils._node.health.host.bmc_events import BUS, DRIVE, MEMORY, POWER, PROCESSOR, WORN_MEMORY
+from ...module_utils._node.health.host.bmc_sensors import WARNING
 
 GPU = Symptom("gpu fault", Verdict.FAULTY, Action.TICKET, "A GPU's health is critical, or its board has overheated")
 FAN = Symptom("fan", Verdict.DEGRADED, Action.TICKET, "A fan is too slow, or the fans have no reserve")
-HEAT = Symptom("temperature", Verdict.DEGRADED, Action.TICKET, "A temperature is past a limit")
+HEAT = Symptom("temperature", Verdict.DEGRADED, Action.TICKET, "A temperature is past its critical limit")
 INTRUSION = Symptom("chassis opened", Verdict.DEGRADED, Action.WATCH, "The cover is open, or has been")
 BOOT = Symptom("boot failure", Verdict.DEGRADED, Action.WATCH, "The BIOS has halted, or found nothing to boot")
 OTHER = Symptom("other fault", Verdict.DEGRADED, Action.WATCH, "Anything else that the BMC complains of")
@@ -32,7 +33,7 @@ _LESSER = {
     HEAT: r"temperature",
     DRIVE: r"\bdrive\b|\bdisk\b",
 }
-SYMPTOMS = (*_FATAL, *_LESSER, OTHER)
+SYMPTOMS = (*_FATAL, *_LESSER, WARNING, OTHER)
 
 
 def symptom_of(entry: Entry) -> Symptom | None:
@@ -43,7 +44,7 @@ def symptom_of(entry: Entry) -> Symptom | None:
     for patterns, said in ((fatal, entry.message), (_LESSER, f"{entry.message} {entry.sensor_type or ''}")):
         for symptom, pattern in patterns.items():
             if re.search(pattern, said, re.IGNORECASE):
-                return symptom
+                return WARNING if symptom in (FAN, HEAT) and entry.severity == "warning" else symptom
     return OTHER
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...module_utils._core.findings import Action, Verdict
 from ...module_utils._node.health.check import UNREADABLE, Problem, Symptom, Threshold
+from ...module_utils._node.health.host.bmc_events import PROCESSOR
 from . import event_kinds as kinds
 from .check import BmcCheck, Case, named
 from .history import Event
@@ -23,7 +24,7 @@ _ACKNOWLEDGE = "After the repair, run health.yml for this host with -e health_bm
 
 def _faults(case: Case) -> Iterator[Problem]:
     readings = case.readings
-    for kind, symptom in (("gpus", kinds.GPU), ("cpus", kinds.PROCESSOR), ("adapters", kinds.OTHER)):
+    for kind, symptom in (("gpus", kinds.GPU), ("cpus", PROCESSOR), ("adapters", kinds.OTHER)):
         for part in readings.parts.get(kind, []):
             if part.health in ("critical", "warning"):
                 message = f"the health of {named(part.name, part.serial)} is {part.health}"

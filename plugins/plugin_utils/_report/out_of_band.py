@@ -40,13 +40,14 @@ def _is_excused(finding: Finding, host: Document) -> bool:
     excused = [silenced.finding for silenced in host.silenced]
     if finding.check == _EVENTS:
         excused += host.acknowledged
-    return any(_are_twins(other, finding) and covers(other.verdict, finding.verdict) for other in excused)
+    return any(_are_twins(other, finding) and covers(other, finding) for other in excused)
 
 
 def _with(findings: list[Finding], new: Finding, own_checks: set[str]) -> list[Finding]:
     """Of two about the same thing, the worse stays and the other becomes its evidence. At a tie the host's stays."""
     twins = [finding for finding in findings if finding.check in own_checks and _are_twins(finding, new)]
-    if cover := next((twin for twin in twins if covers(twin.verdict, new.verdict)), None):
+    twins.sort(key=lambda twin: twin.code != new.code)
+    if cover := next((twin for twin in twins if covers(twin, new)), None):
         return [_citing(finding, [new]) if finding is cover else finding for finding in findings]
     return [*(finding for finding in findings if finding not in twins), _citing(new, twins)]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils._core.findings import Verdict
+from ...module_utils._core.findings import Action, Finding, Verdict
+from ...module_utils._node.health.check import Symptom
 
 _ANY = "*"
 _LOGS = ("bmc_log", "bmc_faults", "bmc_events")
@@ -20,7 +21,7 @@ SUBJECTS = {
         *_logged("power"),
     ],
     "fans": [("bmc_sensors", "fan"), ("bmc_fans", "fan"), *_logged("fan")],
-    "slow fan or warm air": [("bmc_sensors", "warning"), ("bmc_fans", "warning"), ("bmc_temperatures", "warning")],
+    "slow fan or warm air": [(check, "warning") for check in ("bmc_sensors", "bmc_fans", "bmc_temperatures", *_LOGS)],
     "heat": [
         *((check, code) for check in ("bmc_sensors", "bmc_temperatures") for code in ("overheating", "critical")),
         *_logged("temperature"),
@@ -42,13 +43,17 @@ SUBJECTS = {
     "number of drives": [("nvme_count", "missing"), ("bmc_census", "drive missing")],
 }
 _SUBJECT_OF = {finding: subject for subject, findings in SUBJECTS.items() for finding in findings}
-_RANKS = {Verdict.HEALTHY: 0, Verdict.DEGRADED: 1, Verdict.FAULTY: 2}
 
 
 def subject_of(check: str, code: str) -> str | None:
     return _SUBJECT_OF.get((check, code)) or _SUBJECT_OF.get((check, _ANY))
 
 
-def covers(verdict: Verdict, other: Verdict) -> bool:
+def covers(one: Finding | Symptom, other: Finding | Symptom) -> bool:
     """Whether it is at least as bad. What is unknown covers nothing, and is covered by nothing."""
-    return verdict in _RANKS and other in _RANKS and _RANKS[verdict] >= _RANKS[other]
+    return Verdict.UNKNOWN not in (one.verdict, other.verdict) and _gravity(one) >= _gravity(other)
+
+
+def _gravity(found: Finding | Symptom) -> tuple[int, bool]:
+    """A drive that is only to be watched must not swallow the ticket for its neighbour."""
+    return list(Verdict).index(found.verdict), found.action not in (Action.NONE, Action.WATCH)

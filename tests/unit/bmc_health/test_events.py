@@ -98,6 +98,15 @@ def test_a_deassertion_ends_a_lesser_event_but_not_another_parts_fatal_one(exami
     assert examine(logging(entry(1), *events)) == [FATAL, "healthy watch past error"]
 
 
+def test_a_warning_in_the_log_is_evidence_for_the_sensors_warning(examine, logging):
+    examine(logging(entry(1)))
+    message = "The system inlet temperature is greater than the upper warning threshold."
+    readings = logging(entry(1), Entry("2", LONG_AGO, "warning", message), Entry("3", LONG_AGO, "warning", "Link down"))
+    readings.sensors["temperatures"][0].reading = 39
+    assert examine(readings) == ["degraded watch warning"]
+    assert message in examine.said
+
+
 def test_a_storm_of_lesser_events_does_not_push_out_a_fatal_one(examine, logging):
     examine(logging(entry(1)))
     storm = [entry(number, f"Fan {number} is slow.") for number in range(3, 200)]

@@ -36,6 +36,12 @@ def test_the_worse_of_the_two_views_stays():
     assert "AC lost" in report.hosts[0].findings[0].evidence[0]
 
 
+def test_a_drive_that_is_only_watched_does_not_swallow_a_ticket():
+    wearing = finding("drive_smart", "wearing", "degraded", "watch")
+    report = report_of(document(wearing), finding("bmc_drives", "drive failing", "degraded"))
+    assert report.hosts[0].action.value == "ticket"
+
+
 def test_a_silence_on_the_node_holds_for_the_same_fault_but_not_for_a_worse_one():
     said = document(silenced=[IN_BAND_LOSS])
     assert rows(report_of(said, LOSS)) == []
