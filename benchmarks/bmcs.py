@@ -37,8 +37,8 @@ Json = dict[str, Any]
 class Side:
     program: str
     task: Json
-    results: str
-    """An expression for what the task read, by host."""
+    by_host: Callable[[Json], Json]
+    """What was read from each BMC, given the task's results."""
     facts: Callable[[Json], Json]
     memory_interval: float
 
@@ -47,6 +47,7 @@ def run(count: int = FLEET) -> list[Figure]:
     sides = _ours(), _theirs()
     with tempfile.TemporaryDirectory() as name, _simulated(count) as bmcs:
         directory = Path(name)
+        (directory / "callback_plugins").symlink_to(Path(__file__).with_name("callback_plugins"))
         for side in sides:
             # Once for Python's bytecode cache.
             _read(side, dict([next(iter(bmcs.items()))]), directory)
@@ -89,9 +90,13 @@ def _ours() -> Side:
         summary = {name: read[name] for name in [*SUMMARY, "power_state", "health"]}
         return {**summary, "macs": macs, "bios": read["bios"]["attributes"]}
 
+    def by_host(results: Json) -> Json:
+        (only,) = results.values()
+        return dict(only["hosts"])
+
     options = {"hosts": "{{ ansible_play_hosts }}", "gather": ["network", "bios"], "validate_certs": False}
     task = {"gpufleet.cluster.bmc_info": options, "run_once": True}
-    return Side(ansible_program("ansible-playbook"), task, "read.hosts", facts, memory_interval=0.05)
+    return Side(ansible_program("ansible-playbook"), task, by_host, facts, memory_interval=0.05)
 
 
 def _theirs() -> Side:
@@ -102,6 +107,9 @@ def _theirs() -> Side:
         bios = {name: None if "Password" in name else value for name, value in bios.items()}  # As bmc_info hides them.
         return {**summary, **state, "macs": {port["Id"]: port["MACAddress"].lower() for port in ports}, "bios": bios}
 
+    def by_host(results: Json) -> Json:
+        return {host: result["redfish_facts"] for host, result in results.items()}
+
     options = {
         "baseuri": "{{ bmc_address }}",
         "username": "{{ bmc_username }}",
@@ -109,9 +117,8 @@ def _theirs() -> Side:
         "category": "Systems",
         "command": ["GetSystemInventory", "GetNicInventory", "GetBiosAttributes"],
     }
-    results = "dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['read', 'redfish_facts'])))"
     # Sampling its many processes more often would slow them.
-    return Side(_install_reference(), {"community.general.redfish_info": options}, results, facts, memory_interval=2)
+    return Side(_install_reference(), {"community.general.redfish_info": options}, by_host, facts, memory_interval=2)
 
 
 def _install_reference() -> str:
@@ -144,21 +151,20 @@ def _simulated(count: int) -> Iterator[dict[str, SimulatedBmc]]:
 
 def _read(side: Side, bmcs: Mapping[str, SimulatedBmc], directory: Path) -> tuple[Cost, Json, int]:
     """Return the cost, each host's facts and the number of requests."""
-    inventory, playbook, saved = (directory / name for name in ("hosts.json", "read.yml", "facts.json"))
+    inventory, playbook, saved = (directory / name for name in ("hosts.json", "read.yml", "results.json"))
     hosts = {
         name: {"bmc_address": f"127.0.0.1:{bmc.port}", "bmc_username": "root", "bmc_password": bmc.spec.password}
         for name, bmc in bmcs.items()
     }
     inventory.write_text(json.dumps({"gpu_nodes": {"hosts": hosts, "vars": {"gpufleet_state_dir": str(directory)}}}))
-    save = {"ansible.builtin.copy": {"dest": str(saved), "content": f"{{{{ {side.results} | to_json }}}}"}}
-    tasks = [{**side.task, "register": "read"}, {**save, "run_once": True}]
-    playbook.write_text(json.dumps([{"hosts": "gpu_nodes", "tasks": [{"block": tasks, "delegate_to": "localhost"}]}]))
+    task = {**side.task, "delegate_to": "localhost", "register": "read"}
+    playbook.write_text(json.dumps([{"hosts": "gpu_nodes", "tasks": [task]}]))
     for bmc in bmcs.values():
         bmc.requests.clear()
 
     argv = [side.program, "-i", str(inventory), str(playbook)]
     cost = measure(argv, directory, memory_interval=side.memory_interval)
-    results = json.loads(saved.read_text())
+    results = side.by_host(json.loads(saved.read_text()))
     if missing := bmcs.keys() - results.keys():
         raise RuntimeError(f"{side.program} did not read {len(missing)} BMCs: {cost.output[-4000:]}")
     facts = {host: side.facts(result) for host, result in results.items()}

@@ -54,7 +54,8 @@ class Columns:
             if name not in names:
                 raise FleetError(f"`columns` takes {', '.join(names)}, but not {name}.{did_you_mean(name, names)}")
         self._chosen = {name: heading for name, heading in chosen.items() if heading}
-        self._usual = [field for field in fields if field.name not in chosen]
+        self._usual = [field for field in fields if field.name not in self._chosen]
+        self._unread = chosen.keys() - self._chosen.keys()
         usual = [pattern for field in self._usual for pattern in field.headings]
         self._any = re.compile("|".join([*usual, *map(squashed, self._chosen.values())]))
 
@@ -65,7 +66,8 @@ class Columns:
             headings = self._stacked(grid.rows.get(row - 1, []), cells)
             candidates = self._match(headings) if any(map(self._knows, headings)) else {}
             if len(candidates) >= min(2, sum(map(bool, cells))):
-                headers.append(Header(row, headings, {**candidates, **self._by_letter(headings)}))
+                read = {name: indexes for name, indexes in candidates.items() if name not in self._unread}
+                headers.append(Header(row, headings, {**read, **self._by_letter(headings)}))
         return max(headers, key=lambda header: len(header.candidates), default=None)
 
     def merit(self, grid: Grid) -> int:

@@ -29,8 +29,7 @@ def read_handover(sheet: Sheet, settings: Settings) -> tuple[Table, list[Server]
     servers = []
     for row in table.rows:
         server = None if grouping.leaves_out(row) else _read_server(table, row)
-        # A position alone is an empty slot.
-        if server and (server.values.keys() - _POSITION or server.unreadable - _POSITION):
+        if server and not _is_empty_slot(table, server):
             servers.append(server)
         else:
             table.skipped_rows.append(row)
@@ -52,6 +51,12 @@ def _read_server(table: Table, row: int) -> Server:
     read = {name: table.read(row, name, PARSERS[name]) for name in table.columns if table.text(row, name)}
     values = {name: value for name, value in read.items() if value not in (None, "")}
     return Server(row, values, unreadable={name for name, value in read.items() if value is None})
+
+
+def _is_empty_slot(table: Table, server: Server) -> bool:
+    """A rack plan has a row for every unit. Only the missing serial tells that no server stands there."""
+    filled = server.values.keys() | server.unreadable
+    return not filled or ("node_serial" in table.columns and filled <= _POSITION)
 
 
 def _spell_racks_alike(servers: list[Server]) -> None:
