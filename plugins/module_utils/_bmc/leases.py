@@ -106,12 +106,14 @@ def _isc_time(words: list[str]) -> float:
 
 
 def _dnsmasq(text: str) -> Iterator[Lease]:
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(text.splitlines(keepends=True), start=1):
         fields = line.split()
         if not fields or fields[0].startswith("#"):
             continue
         if fields[0] == "duid":
             return  # The IPv6 leases follow.
+        if len(fields) < 4 and fields[0].isdigit() and not line.endswith("\n"):
+            return  # Half written.
         if len(fields) < 4 or not fields[0].isdigit():
             raise ValueError(f"line {number} is no lease")
         yield Lease(_address(fields[2]), mac_or_none(fields[1]), int(fields[0]) or math.inf)
@@ -124,11 +126,14 @@ def _kea_earlier_files(path: Path) -> list[Path]:
 
 
 def _kea(text: str) -> Iterator[Lease]:
-    rows = csv.DictReader(text.strip().splitlines(), quoting=csv.QUOTE_NONE)
+    lines = text.strip().splitlines()
+    rows = csv.DictReader(lines, quoting=csv.QUOTE_NONE)
     for row in rows:
         if missing := [column for column in _KEA_COLUMNS if column not in row]:
             raise ValueError(f"it has no column {missing[0]}")
-        if None in row.values():
-            continue  # Half written.
+        if None in row.values() and rows.line_num == len(lines):
+            return  # Half written.
+        if None in row.values() or not all(row.get(name, "0").isdigit() for name in (*_KEA_COLUMNS[2:], "state")):
+            raise ValueError(f"line {rows.line_num} is no lease")
         is_held = int(row["valid_lifetime"]) > 0 and int(row.get("state", "0")) == 0
         yield Lease(_address(row["address"]), mac_or_none(row["hwaddr"]) if is_held else None, int(row["expire"]))

@@ -40,9 +40,6 @@ class Rotation:
             if unproved:
                 time.sleep(pause * max(0, looked.pacing.poll_interval))
                 unproved = self._prove(unproved)
-        for name, step in unproved.items():
-            what = "accepted the new password" if step.result["accepted"] else "left the change unanswered"
-            self.run.failed[name] = f"The BMC {what}, and still has the previous one. Run again, or restart the BMC."
 
     def _without_conflicts(self) -> list[Target]:
         for names in self._by_account(list(self._targets)):
@@ -70,10 +67,11 @@ class Rotation:
         return {sharer: step for name, step in written.steps.items() for sharer in sharers[name]}
 
     def _prove(self, writes: dict[str, Step]) -> dict[str, Step]:
-        """Return those that still have the previous password."""
+        """Return those that are not proved. They count as failed until they are."""
         self._note_intent(list(writes), NEW)
         for name in writes:
-            del self._logins.roles[name]
+            self._logins.roles.pop(name, None)
+            self.run.failed.pop(name, None)
         self.run.changed.update(name for name, step in writes.items() if step.result["accepted"])
         looked = self._call([self._after(name, step) for name, step in writes.items()])
         for name, problem in looked.failures.items():
@@ -81,7 +79,10 @@ class Rotation:
         for name in looked.steps:
             if self._logins.roles[name] == NEW:
                 self._finish(name, NEW, changed=True)
-        return {name: writes[name] for name in looked.steps if name not in self.run.finished}
+            else:
+                what = "accepted the change" if writes[name].result["accepted"] else "left the change unanswered"
+                self.run.failed[name] = f"The BMC {what}, and still has the old password. Run again, or restart it."
+        return {name: step for name, step in writes.items() if name not in self.run.finished}
 
     def _after(self, name: str, step: Step, **more: str) -> Target:
         """A certificate that the last step pinned must be the same in the next."""
