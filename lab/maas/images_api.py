@@ -21,7 +21,7 @@ class ImagesApi:
         self._complete: set[int] = set()
         self._importing = False
         source = self._sources.add(url="http://images.maas.io/ephemeral-v3/stable/")
-        for release in region.releases or [region.config["commissioning_distro_series"]]:
+        for release in region.releases or [str(region.config["commissioning_distro_series"])]:
             everything = {"subarches": ["*"], "labels": ["*"], "boot_source_id": source["id"]}
             self._selections.add(os="ubuntu", release=release, arches=["amd64"], **everything)
         if not region.spec.fresh:

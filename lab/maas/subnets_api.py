@@ -83,7 +83,13 @@ class SubnetsApi:
         return reply
 
     def _add(self, cidr: str, **fields: Any) -> Document:
-        defaults = {"name": cidr, "gateway_ip": None, "dns_servers": [], "managed": True, "vlan": RACK_VLAN_ID}
+        defaults: Document = {
+            "name": cidr,
+            "gateway_ip": None,
+            "dns_servers": [],
+            "managed": True,
+            "vlan": RACK_VLAN_ID,
+        }
         return self._subnets.add(cidr=cidr, **{**defaults, **fields})
 
     def _subnet_fields(self, request: Request, cidr: str) -> Document:

@@ -43,7 +43,8 @@ class IpRange(SiteObject):
         subject = f"{self.type} range {self._span}"
         ranges = client.read("ipranges/")
         if self.state == "absent":
-            found = next((found for found in ranges if (found["type"], Span.of(found)) == (self.type, self._span)), {})
+            same = (other for other in ranges if (other["type"], Span.of(other)) == (self.type, self._span))
+            found: Document = next(same, {})
             return Plan(subject, _shown(found), {}, _removal(client, found) if found else None)
 
         if self.type == "dynamic":
