@@ -43,7 +43,8 @@ def read_settings(given: Mapping[str, Any], other_problems: Sequence[str] = ()) 
             if hint:
                 problems.append(f"{variable} is not set. {hint}")
         except (FleetError, ValueError) as error:
-            problems.append(f"{variable}: {str(error).rstrip('.')}.")
+            problem = f"{str(error).rstrip('.')}."
+            problems.append(problem if variable in problem else f"{variable}: {problem}")
         return None
 
     subnet = read("first_server_subnet", lambda text: ip_network(str(text)), "Give one such as 192.0.2.0/24.")

@@ -98,7 +98,7 @@ def test_every_bad_setting_is_named_at_once_and_no_secret_is_quoted():
     with pytest.raises(FleetError) as refusal:
         read_settings({**LEAST, **bad})
 
-    assert {line[2:].partition(":")[0] for line in str(refusal.value).splitlines()[1:]} == set(bad)
+    assert [variable for variable in bad if variable not in str(refusal.value)] == []
     assert "secret" not in str(refusal.value)
 
 
