@@ -4,6 +4,12 @@
 - name: Reinstall the hosts that were named
   hosts: all
   gather_facts: false
+  module_defaults:
+    group/gpufleet.cluster.maas:
+      url: "{{ maas_url | default(omit) }}"
+      api_key: "{{ maas_api_key | default(omit) }}"
+      ca_path: "{{ maas_ca_path | default(omit) }}"
+      validate_certs: "{{ maas_validate_certs | default(omit) }}"
   tasks:
     - name: Check what was asked for  # noqa: run-once[task]
       run_once: true
@@ -12,6 +18,7 @@
         - name: Make sure that each host was named
           gpufleet.cluster.reimage_check:
             hosts: "{{ ansible_play_hosts_all }}"
+          register: _reimage_named
 
         - name: Check the inventory
           gpufleet.cluster.inventory_check:
@@ -34,11 +41,6 @@
 
         - name: Ask MAAS about the machines  # noqa: run-once[task]
           gpufleet.cluster.maas_machine_info:
-            <<: &maas_login
-              url: "{{ maas_url | default(omit) }}"
-              api_key: "{{ maas_api_key | default(omit) }}"
-              ca_path: "{{ maas_ca_path | default(omit) }}"
-              validate_certs: "{{ maas_validate_certs | default(omit) }}"
             hosts: "{{ ansible_play_hosts }}"
             history: true
           run_once: true
@@ -71,7 +73,8 @@
           block:
             - name: Decide which hosts may be wiped
               gpufleet.cluster.reimage_plan:
-                hosts: "{{ ansible_play_hosts_all }}"
+                # Undefined, and so an error, if the check of --limit was skipped.
+                hosts: "{{ _reimage_named.hosts }}"
                 nodes: "{{ ansible_play_hosts | map('extract', hostvars, '_reimage_node') }}"
                 bmcs: "{{ _reimage_bmcs }}"
                 maas: "{{ _reimage_machines }}"
@@ -84,7 +87,6 @@
 
             - name: Wipe the OS disks and install through MAAS
               gpufleet.cluster.maas_machine:
-                <<: *maas_login
                 hosts: "{{ _reimage_plan.install_hosts }}"
                 state: deployed
                 replace_installations: "{{ _reimage_plan.replace_installations }}"

@@ -7,7 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import urlsplit
 
 from ...module_utils._core.errors import FleetError, did_you_mean
-from .._bringup.inventory_rules import has_bmc, is_deployed_by_maas
+from .._access.rows import has_bmc
+from .._bringup.inventory_rules import is_deployed_by_maas
 from .._fleet.variables import HostVariables
 
 _HOW = "Name each host, as in --limit gpu017,gpu018. Nothing was changed."
