@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Target
 from lab.maas import Status
-from lab.maas.site_api import SiteApi
+from lab.maas.subnets_api import SubnetsApi
 from tests.support.maas import BMC_PASSWORD, SSH_KEY
 from tests.support.waiting import wait_until
 
@@ -259,7 +259,7 @@ def test_an_address_that_maas_refuses_stops_the_deployment(make_site):
 @pytest.mark.parametrize(("state", "writes"), [("enlisted", ["commission", "allocate"]), ("commissioned", [])])
 def test_an_address_on_another_vlan_is_refused_as_soon_as_maas_knows_the_cabling(make_site, monkeypatch, state, writes):
     elsewhere = {"id": 9, "cidr": "10.88.0.0/16", "vlan": {"id": 9}}
-    monkeypatch.setattr(SiteApi, "subnets", lambda *_: [elsewhere])
+    monkeypatch.setattr(SubnetsApi, "list_subnets", lambda *_: [elsewhere])
     site = make_site()
     site.run(state)
     site.maas.requests.clear()
