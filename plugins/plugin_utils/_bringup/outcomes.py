@@ -11,7 +11,7 @@ from .._ssh.refusals import read_refusal
 from .summary import FAILED, READY, HostOutcome
 
 STAGES = (
-    *("bmc", "firmware", "bios", "os"),
+    *("reimage", "bmc", "firmware", "bios", "os"),
     *("infiniband", "gpu_driver", "observability", "registry_mirror", "health", "gate"),
 )
 
@@ -52,7 +52,8 @@ class RunOutcomes:
 
     def succeeded(self, result: TaskResult) -> None:
         if result.action == _FIRST_TASK:
-            self.hosts = {name: HostOutcome(stage="gate", reason=_NO_GATE) for name in result.values["hosts"]}
+            # reimage.yml checks the inventory twice, the second time without the hosts that have failed.
+            self.hosts.update({name: HostOutcome(stage="gate", reason=_NO_GATE) for name in result.values["hosts"]})
         if result.host not in self.hosts:
             return
         if result.action == _PLANNING_TASK:

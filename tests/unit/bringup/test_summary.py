@@ -89,3 +89,12 @@ def test_a_bmc_clock_that_cannot_be_set_is_noted_and_stops_nothing():
     run.succeeded(TaskResult("a", "gpufleet.cluster.node_state", ["gate"], {}))
 
     assert lines(run)[1] == "a     ready   -      BMC clock: It is locked."
+
+
+def test_a_host_that_reimage_refused_keeps_its_row_when_the_others_go_on():
+    run = started("a", "b")
+    run.failed(TaskResult("a", "ansible.builtin.fail", ["reimage"], {"msg": "It is busy."}))
+
+    run.succeeded(TaskResult("b", "gpufleet.cluster.inventory_check", [], {"hosts": ["b"]}))
+
+    assert lines(run)[-1] == "a     failed       reimage  It is busy."
