@@ -150,7 +150,7 @@ class ActionModule(BmcAction):
         if not serial:
             self._run.failed[name] = "Its BMC does not tell the server's serial. Set node_serial."
             return
-        node_mac = read.get("node_mac") or (known and known.node_mac)
+        node_mac = read.get("node_mac") or (known.node_mac if known else None)
         pin = self._pins.get(parse_address(address).endpoint) if address else None
         found = Found(serial, address, host.mac("bmc_mac"), node_mac, pin)
         if found != known and (address or node_mac):

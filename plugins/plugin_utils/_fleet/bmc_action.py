@@ -23,7 +23,7 @@ from .variables import HostVariables
 
 
 class BmcAction(FleetAction):
-    secret_options = ("password",)
+    secret_options: tuple[str, ...] = ("password",)
 
     def perform(self) -> dict[str, Any]:
         if self._task.args.get("hosts") is not None and (self.text("address") or self.text("serial")):
