@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, replace
+from types import SimpleNamespace
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.firmware.images import parse_images
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.firmware.request import FirmwareRequest, Limits
@@ -40,13 +41,15 @@ class Site:
     def __init__(self, directory):
         self.directory = directory
         self.images = []
-        self.after_pass = lambda outcome: None
+        self.after_pass = lambda steps: None
+        self.give_up_on = None
+        """Time runs out as soon as the run waits for this."""
 
     def offer(self, component, version, content=None, **more):
         self.images.append({**image_entry(self.directory, component, version, content), **more})
         return self.images[-1]
 
-    def update(self, *bmcs, check=False, settle=30, wait=60, policy=(16, 1, 2), forget=False, on_progress=len, **asked):
+    def update(self, *bmcs, check=False, settle=30, policy=(16, 1, 2), forget=False, on_progress=len, **asked):
         """The BMCs are gpu1, gpu2 and so on. The rest is the request, in which `reboot` is true by default."""
         lost, fields = asked.pop("lost", ()), asked.pop("fields", {})
         offered = {image["component"]: [image["version"]] for image in self.images}
@@ -56,13 +59,19 @@ class Site:
         targets = {name: replace(target(bmc, firmware=request, **fields), name=name) for name, bmc in names.items()}
         limits = Limits(request=30, transfer=30, settle=settle, shutdown=Shutdown(0, force=True))
 
+        pacing = SimpleNamespace(**asdict(Pacing(wait_timeout=120, poll_interval=0.01)))
+
+        def show(line):
+            pacing.wait_timeout = 0 if self.give_up_on and self.give_up_on in line else 120
+            on_progress(line)
+
         def call_module(due):
             sent = {each.name: Target(**json.loads(json.dumps(asdict(each)))) for each in due}
             outcomes = update_firmware(sent, limits, check)
             steps = {name: Step(**json.loads(json.dumps(asdict(step)))) for name, step in outcomes.results.items()}
             self.after_pass(steps)
-            return Pass(steps, outcomes.failures, Pacing(wait, poll_interval=0.01))
+            return Pass(steps, outcomes.failures, pacing)
 
         rollout = Rollout(LedgerFile(self.directory / "state", check), Policy(*policy), call_module)
-        result = fleet_result(rollout.run(targets, {}, on_progress, forget, lost))
+        result = fleet_result(rollout.run(targets, {}, show, forget, lost))
         return {**result, "queued_hosts": rollout.queued, "powered_on_hosts": sorted(rollout.powered_on)}

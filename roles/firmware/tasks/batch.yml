@@ -29,7 +29,7 @@
       become: false
       register: _firmware_batch
 
-    - name: Add the batch to the result
+    - name: Add the batch to the result  # noqa: var-naming[no-role-prefix]
       ansible.builtin.set_fact:
         _firmware:
           failed_hosts: "{{ _firmware.failed_hosts | combine(_firmware_batch.failed_hosts) }}"

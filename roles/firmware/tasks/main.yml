@@ -26,7 +26,7 @@
       run_once: true
       delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
       become: false
-      register: _firmware
+      register: _firmware  # noqa: var-naming[no-role-prefix]
 
     # Here and below, run_once lets one host skip the task for all when there is nothing to do.
     - name: Reboot the servers that run an OS  # noqa: run-once[task]

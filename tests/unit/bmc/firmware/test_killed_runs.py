@@ -65,10 +65,11 @@ def test_killing_every_run_does_not_get_a_bad_image_past_the_limit(site, start_b
     site.offer("bmc", NEW_BMC)
     for bmc in bmcs:
         bmc.plant("bricking_update")
+    site.give_up_on = "the BMC to come back"
     kill_after_request(monkeypatch, lambda request: "Upload" in request.url)
 
     for _ in range(2):
         with pytest.raises(Killed):
-            site.update(*bmcs, wait=0.5)
-    assert len(site.update(*bmcs, wait=0.5)["failed_hosts"]) == 4
+            site.update(*bmcs)
+    assert len(site.update(*bmcs)["failed_hosts"]) == 4
     assert [len(bmc.uploads) for bmc in bmcs] == [1, 1, 0, 0]

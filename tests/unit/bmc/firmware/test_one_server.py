@@ -197,7 +197,9 @@ def test_power_is_never_cut_during_a_flash(site, start_bmc, journal_is_lost):
     if journal_is_lost:
         (site.directory / "state" / "firmware.json").unlink()
 
-    assert "Gave up waiting" in site.update(bmc, wait=0.1)["failed_hosts"]["gpu1"]
+    site.give_up_on = "another task" if journal_is_lost else "the firmware to be written"
+    assert "Gave up waiting" in site.update(bmc)["failed_hosts"]["gpu1"]
+    site.give_up_on = None
     bmc.clear("stuck_update")
     assert site.update(bmc)["hosts"]["gpu1"]["versions"] == {"bios": NEW_BIOS}
     assert (bmc.resets, bmc.firmware.flashing.interrupted, len(bmc.uploads)) == ([], [], 1)

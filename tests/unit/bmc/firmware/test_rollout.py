@@ -38,9 +38,10 @@ def test_a_bad_image_stops_after_two_servers_and_stays_stopped(site, fleet, faul
     site.offer("bmc", NEW_BMC)
     for bmc in bmcs:
         bmc.plant(fault)
+    site.give_up_on = "the BMC to come back" if fault == "bricking_update" else None
 
     for _ in range(2):
-        failed = site.update(*bmcs, settle=0.05, wait=1)["failed_hosts"]
+        failed = site.update(*bmcs, settle=0.05)["failed_hosts"]
         assert (len(failed), touched(bmcs)) == (4, [1, 2])
         assert "has failed on gpu1, gpu2" in failed["gpu4"]
     assert [len(bmc.uploads) for bmc in bmcs] == [1, 1, 0, 0]
