@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
 
 from ..module_utils._ansible.hca import FIRMWARE_OPTIONS
 from ..module_utils._core.errors import FleetError
@@ -56,7 +57,7 @@ class ActionModule(ControllerAction):
         if not image.src:
             return None
         try:
-            file = Path(self._find_needle("files", image.src))
+            file = Path(ActionBase._find_needle(self, "files", image.src))
             image.verify(file.read_bytes())
         except (AnsibleError, OSError):
             raise FleetError(f"{image.src} is not a file that can be read on the controller. Correct src.") from None
@@ -69,6 +70,6 @@ class ActionModule(ControllerAction):
         is_taken = file.name in self._sent
         self._sent.add(file.name)
         remote = str(shell.join_path(directory, f"{index}-{file.name}" if is_taken else file.name))
-        self._transfer_file(str(file), remote)
-        self._fixup_perms2([directory, remote])
+        ActionBase._transfer_file(self, str(file), remote)
+        ActionBase._fixup_perms2(self, [directory, remote])
         return remote

@@ -1,6 +1,7 @@
 """The adapters' part of the infiniband role, through ansible-playbook.
 
-Each host is a Python that has the lab's adapters as its /sys. The reboot role is replaced by one that resets them.
+Each host is a Python that has the lab's adapters as its /sys, and no other process in its /proc. The reboot role is
+replaced by one that resets the cards.
 """
 
 import shutil
@@ -19,7 +20,7 @@ PYTHON = """\
 #!/bin/sh
 export PATH={root}/usr/local/bin:$PATH
 exec unshare --map-root-user --mount sh -ec '
-    for place in /proc/sys/kernel/random/boot_id /sys /run /var/lib; do mount --bind {root}$place $place; done
+    for place in /sys /run /var/lib /proc; do mount --bind {root}$place $place; done
     exec {python} "$@"' python "$@"
 """
 BOOT = """\
