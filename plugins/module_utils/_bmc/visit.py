@@ -20,6 +20,8 @@ OWES_POWER_ON = "owes_power_on"
 """True in the memo between the two halves of a restart."""
 LOGIN_REFUSED = "login_refused"
 """In the memo, the reason, for a password that was `on_trial`. The action counts these, and may have another."""
+PASSED_TRIAL = "passed_trial"
+"""True in the memo once a password that was `on_trial` has worked. A step that waits may not have come that far."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def visit_bmc(
     )
     login = Login(fields["username"], fields["password"])
     client = LoginClient(parse_address(fields["address"]), login, trust, timeout, wait_if_busy=is_first_pass)
+    passed = {PASSED_TRIAL: True} if fields.get("on_trial") else {}
 
     def enter() -> Step:
         try:
@@ -63,7 +66,9 @@ def visit_bmc(
         except PasswordChangeRequiredError as demand:
             if if_change_required is None:
                 raise
+            memo.update(passed)
             return if_change_required(client, demand.account_uri)
+        memo.update(passed)
         return take_step(Visit(server, target, memo, check_mode))
 
     with closing(client):

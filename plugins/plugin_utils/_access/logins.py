@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from ...module_utils._bmc.address import parse_address
-from ...module_utils._bmc.visit import LOGIN_REFUSED
+from ...module_utils._bmc.visit import LOGIN_REFUSED, PASSED_TRIAL
 from ...module_utils._core.steps import Target
 from .._fleet.passes import Pass
 from .login_book import FAILURES_ALLOWED, WINDOW_SECONDS, Account, Entries, LoginBook
@@ -139,7 +139,7 @@ class Logins:
                     account.was_refused(role)
                     if not trial.untried(entries):
                         outcome.failures[name] = _all_refused(trial) if trial.has_choice else refusals[name]
-                elif name in outcome.steps:
+                elif name in outcome.steps and outcome.steps[name].memo.pop(PASSED_TRIAL, False):
                     self.roles[name], account.refused = role, []
                     if trial.has_choice:
                         account.in_force, account.changing_to = role, None

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import shutil
+from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
@@ -12,10 +13,15 @@ from hypothesis import strategies as st
 
 from ansible_collections.gpufleet.cluster.plugins.filter.bmc_password import bmc_password
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.client import Client
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.visit import visit_bmc
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.stored import StoredDocument
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._access.in_force import password_in_force
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._access.login_book import LoginBook
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._access.logins import Logins
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.passes import Pass
 from tests.support.access import SECRET
+from tests.support.bmc import info, target
 
 WANTED = bmc_password(SECRET, "TAG0001")
 NEXT_SECRET = "the-secret-that-replaces-the-first"
@@ -44,11 +50,11 @@ def test_a_derived_password_fits_every_vendors_rules(serial):
 
 
 def test_a_password_is_changed_once_and_every_later_task_has_it(site, bmc, clock):
-    first, second, info = site.run("bmc_account"), site.run("bmc_account"), site.run("bmc_info")
+    first, second, later = site.run("bmc_account"), site.run("bmc_account"), site.run("bmc_info")
 
     assert first["hosts"] == {"gpu001": {"in_force": "new", "changed": True}}
     assert (first["diff"][0]["before"], first["diff"][0]["after"]) == ({"password": "(factory)"}, {"password": "(new)"})
-    assert (second["changed"], second["failed_hosts"], info["failed_hosts"]) == (False, {}, {})
+    assert (second["changed"], second["failed_hosts"], later["failed_hosts"]) == (False, {}, {})
     assert bmc.access.password == password_in_force(site.host("gpu001")) == WANTED
     assert (len(bmc.writes), bmc.failed_logins, clock.slept) == (1, 1, 2)
     stored = json.loads((site.state / "bmc_logins.json").read_text())
@@ -240,6 +246,20 @@ def test_wrong_passwords_never_lock_anyone_out_nor_hold_up_the_fleet(site, bmc, 
     site.hosts["gpu001"]["bmc_password"] = "factory-1"
     assert site.run("bmc_info")["failed_hosts"] == {}
     assert bmc.access.lockouts == 0
+
+
+def test_a_resumed_step_that_finds_the_bmc_down_proves_no_password(site, network, bmc):
+    bmc.plant("dead")
+    passwords = {"new": WANTED, "factory": "factory-1"}
+    resumed = replace(target(bmc, address=network.address(1), passwords=passwords), memo={"sent": True})
+
+    def call_module(targets):
+        return Pass({each.name: visit_bmc(each, info(), timeout=30, check_mode=False) for each in targets}, {})
+
+    logins = Logins(LoginBook(site.state), call_module, print)
+    assert logins.call([resumed]).steps["gpu001"].waiting_for
+    bmc.clear("dead")
+    assert logins.call([resumed]).steps["gpu001"].result["serial"] == "TAG0001"
 
 
 def test_a_dead_bmc_uses_up_no_logins(site, bmc, clock):
