@@ -31,7 +31,6 @@ def run_maas(directory, site, *arguments, groups=None, **variables):
         "maas_api_key": API_KEY,
         "maas_subnets": [SUBNET],
         "maas_ssh_keys": [PUBLIC_KEY],
-        "maas_settings": {"node_timeout": 60, "default_distro_series": "jammy"},
         "maas_package_mirror": "http://mirror.example/ubuntu",
         "maas_package_mirror_verify": False,
         "gpufleet_poll_interval": 0.05,
@@ -51,11 +50,11 @@ def changes(run):
 def test_the_site_converges_so_that_a_machine_deploys_and_a_second_run_writes_nothing(tmp_path, site):
     assert "has no image" in site.run().failed[site.server.name]
 
-    first = run_maas(tmp_path, site, "-vvv", "--diff")
+    first = run_maas(tmp_path, site, "--diff")
     writes = site.writes()
     second = run_maas(tmp_path, site, "--tags", "maas_site", groups=SERVER_WITHOUT_LOGIN)
 
-    assert (changes(first), changes(second)) == (9, 0)
+    assert (changes(first), changes(second)) == (7, 0)
     assert site.writes() == writes
     assert API_KEY.split(":")[2] not in first.stdout
     assert site.run().failed == {}
@@ -69,7 +68,7 @@ def test_check_mode_passes_although_the_subnet_does_not_exist_yet(tmp_path, site
 
     run = run_maas(tmp_path, site, "--check", maas_subnets=[routed, SUBNET])
 
-    assert (changes(run), site.writes()) == (9, [])
+    assert (changes(run), site.writes()) == (7, [])
 
 
 @pytest.mark.slow

@@ -7,8 +7,10 @@ import pytest
 import yaml
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.client import MaasClient
 from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.install.database import Database
 from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.install.region import Region
+from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.objects.config import read_setting
 from tests.support.maas import API_KEY, Site
 from tests.support.maas_server import MaasHost, private_postgres
 from tests.support.playbooks import PROJECT, run_ansible
@@ -127,6 +129,7 @@ def test_the_playbook_takes_its_key_from_the_new_maas_and_shows_no_secret(tmp_pa
         "maas_internal_url": region.internal_url,
         "maas_database_port": host.postgres.port,
         "maas_admin_password": "web-hunter2",
+        "maas_settings": {"default_distro_series": "jammy", "node_timeout": 60},
         "gpufleet_poll_interval": 0.05,
     }
     inventory = tmp_path / "inventory.yml"
@@ -137,6 +140,8 @@ def test_the_playbook_takes_its_key_from_the_new_maas_and_shows_no_secret(tmp_pa
     run = run_ansible(tmp_path, "ansible-playbook", *arguments, "-vvv", "--diff", env=host.environment)
 
     assert run.returncode == 0, run.stdout
+    settings = MaasClient(region.internal_url, API_KEY)
+    assert [read_setting(settings, name) for name in variables["maas_settings"]] == ["jammy", 60]
     assert "+ install the snap of MAAS 3.5" in run.stdout
     assert "encrypt_string --stdin-name maas_api_key" in " ".join(run.stdout.split())
     assert not any(secret in run.stdout for secret in ("web-hunter2", API_KEY.split(":")[2]))
