@@ -3,6 +3,7 @@
 import csv
 import json
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import openpyxl
@@ -46,7 +47,7 @@ def _row(number: int) -> list[str | int]:
 
 
 def _write_sources(directory: Path, count: int) -> dict[str, Path]:
-    rows = [["Delivery 1"], [], HEADER, *map(_row, range(count)), [f"Total: {count} servers"]]
+    rows: list[Sequence[object]] = [["Delivery 1"], [], HEADER, *map(_row, range(count)), [f"Total: {count} servers"]]
     with (directory / "servers.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     workbook = openpyxl.Workbook(write_only=True)

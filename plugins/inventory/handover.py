@@ -130,14 +130,14 @@ class InventoryModule(InventorySource):
     NAME = "gpufleet.cluster.handover"
 
     def read_hosts(self, path: Path, use_cache: bool) -> list[Host]:
-        file = path.parent / Path(self.get_option("path")).expanduser()
+        file = path.parent / Path(self.option("path")).expanduser()
         if is_taken_for_inventory(file):
             self.display.warning(
                 f"Ansible also reads {file} as an inventory of its own, and may print its passwords. "
                 "Move it out of the inventory's directory, or add it to ignore_patterns under [inventory]."
             )
         content = read_decrypted(file, self.loader)
-        sheet = Sheet(file.name, content, self.get_option("worksheet"), self.get_option("encoding"))
+        sheet = Sheet(file.name, content, self.option("worksheet"), self.option("encoding"))
         table, servers = read_handover(sheet, self._settings())
         self._refuse_names_in_use(table, servers)
         self._say_how_it_was_read(table)
@@ -148,10 +148,10 @@ class InventoryModule(InventorySource):
 
     def _settings(self) -> Settings:
         def options_of(kind: Any) -> Any:
-            return kind(**{field.name: self.get_option(field.name) for field in fields(kind)})
+            return kind(**{field.name: self.option(field.name) for field in fields(kind)})
 
-        columns = {str(name): str(heading) if heading else None for name, heading in self.get_option("columns").items()}
-        short_serials = set(map(str, self.get_option("short_serials")))
+        columns = {str(name): str(heading) if heading else None for name, heading in self.option("columns").items()}
+        short_serials = set(map(str, self.option("short_serials")))
         return Settings(columns, options_of(Scheme), options_of(Assignment), short_serials)
 
     def _refuse_names_in_use(self, table: Table, servers: list[Server]) -> None:

@@ -98,15 +98,15 @@ class InventoryModule(InventorySource, Cacheable):
     NAME = "gpufleet.cluster.maas"
 
     def read_hosts(self, path: Path, use_cache: bool) -> list[Host]:
-        machines = self._cached(path, use_cache) if self.get_option("cache") else self._list(path)
+        machines = self._cached(path, use_cache) if self.option("cache") else self._list(path)
         if not machines:
             self.display.warning(f"MAAS lists no machine for {path}. Check `filters`, and whose key it is.")
-        default_groups = self.get_option("default_groups")
+        default_groups = self.option("default_groups")
         return [Host(name, variables, groups_of(variables, default_groups)) for name, variables in machines.items()]
 
     def _cached(self, path: Path, may_reuse: bool) -> dict[str, Variables]:
         """Another question has another key, so that a changed filter takes effect at once."""
-        options = [self.get_option("url"), as_query(self.get_option("filters")), self.get_option("read_bmcs")]
+        options = [self.option("url"), as_query(self.option("filters")), self.option("read_bmcs")]
         question = hashlib.sha256(json.dumps([_CACHE_VERSION, *options], sort_keys=True).encode()).hexdigest()
         key = f"{self.get_cache_key(str(path))}_{question[:12]}"
         stored = self.cache.get(key) if may_reuse else None
@@ -116,14 +116,14 @@ class InventoryModule(InventorySource, Cacheable):
         return dict(json.loads(stored["machines"]))
 
     def _list(self, path: Path) -> dict[str, Variables]:
-        url, api_key, ca_path = map(self.get_option, ("url", "api_key", "ca_path"))
+        url, api_key, ca_path = map(self.option, ("url", "api_key", "ca_path"))
         if not url or not api_key:
             raise FleetError("Set url and api_key in it, or MAAS_URL and MAAS_API_KEY in the environment.")
         client = MaasClient(
             url,
             api_key,
-            self.get_option("timeout"),
-            self.get_option("validate_certs"),
+            self.option("timeout"),
+            self.option("validate_certs"),
             ca_path and str(path.parent / Path(ca_path).expanduser()),
         )
-        return list_machines(client, as_query(self.get_option("filters")), self.get_option("read_bmcs"))
+        return list_machines(client, as_query(self.option("filters")), self.option("read_bmcs"))

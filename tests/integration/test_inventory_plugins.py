@@ -28,9 +28,11 @@ def configure(directory, kind, **options):
 
 
 def listed(directory, *arguments, env=None):
-    done = run_ansible(directory, "ansible-inventory", "-i", "inventory", "--list", *arguments, env=env)
+    done = run_ansible(
+        directory, "ansible-inventory", "-i", "inventory", "--list", "--output", "all.json", *arguments, env=env
+    )
     assert done.returncode == 0, done.stdout
-    return json.loads(done.stdout)
+    return json.loads((directory / "all.json").read_text())
 
 
 @pytest.fixture
@@ -100,7 +102,7 @@ def test_a_refused_sheet_ends_the_run_even_without_the_projects_configuration(tm
     [
         ({"path": "missing.csv"}, "missing.csv cannot be read"),
         ({"path": "locked.csv"}, "no vault password that was given opens it"),
-        ({"path": "servers.csv", "host_subent": "10.0.0.0/16"}, "Did you mean host_subnet?"),
+        ({"path": "servers.csv", "host_subent": "10.0.0.0/16"}, "Did you mean host_subnet"),
         ({"path": "servers.csv", "strict": True, "compose": {"x": "{}[bmc_password].y"}}, "Could not set x"),
         ({"path": "twice.csv"}, "gives this name to another serial"),
     ],
@@ -159,7 +161,8 @@ def test_a_changed_filter_or_a_flush_asks_maas_again_and_a_refusal_ends_the_run(
 def test_both_plugins_are_documented(tmp_path):
     names = ["gpufleet.cluster.handover", "gpufleet.cluster.maas"]
 
-    shown = json.loads(run_ansible(tmp_path, "ansible-doc", "--json", "--type", "inventory", *names).stdout)
+    output = run_ansible(tmp_path, "ansible-doc", "--json", "--type", "inventory", *names).stdout
+    shown = json.loads(output[output.index("{") :])
 
     for name in names:
         for example in yaml.safe_load_all(shown[name]["examples"]):

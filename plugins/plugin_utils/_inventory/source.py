@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils import unsafe_proxy
 
-from ...module_utils._core.errors import FleetError, redact
+from ...module_utils._core.errors import FleetError, did_you_mean, redact
 
 _HARMLESS = re.compile(r"(?!True$|False$)[\w .:/-]*")
 # Since ansible-core 2.19, text is no template unless it is marked as trusted. Before, it was unless marked as unsafe.
@@ -57,11 +57,10 @@ class InventorySource(BaseInventoryPlugin, Constructable):
             sys.exit(1)
 
     def _refuse_unknown_options(self, config: Mapping[str, Any]) -> None:
-        known = list(self.get_options())
+        known = list(self.options())
         for option in config:
             if option not in known:
-                hint = "".join(f" Did you mean {match}?" for match in get_close_matches(str(option), known, n=1))
-                raise FleetError(f"{self.NAME} has no option {option}.{hint}")
+                raise FleetError(f"{self.NAME} has no option {option}.{did_you_mean(str(option), known)}")
 
     def _add(self, host: Host) -> None:
         inventory: Any = self.inventory
@@ -71,15 +70,15 @@ class InventorySource(BaseInventoryPlugin, Constructable):
         added = inventory.get_host(host.name)
         for name, value in host.variables.items():
             added.set_variable(name, _literal(value) if name.endswith("password") else _as_data(value))
-        if any(map(self.get_option, ("compose", "groups", "keyed_groups"))):
+        if any(map(self.option, ("compose", "groups", "keyed_groups"))):
             self._construct(host, added.get_vars())
 
     def _construct(self, host: Host, variables: Mapping[str, Any]) -> None:
-        known, strict = {**variables, **_as_data(host.context)}, self.get_option("strict")
+        known, strict = {**variables, **_as_data(host.context)}, self.option("strict")
         try:
-            self._set_composite_vars(self.get_option("compose"), known, host.name, strict)
-            self._add_host_to_composed_groups(self.get_option("groups"), known, host.name, strict)
-            self._add_host_to_keyed_groups(self.get_option("keyed_groups"), known, host.name, strict)
+            self._set_composite_vars(self.option("compose"), known, host.name, strict)
+            self._add_host_to_composed_groups(self.option("groups"), known, host.name, strict)
+            self._add_host_to_keyed_groups(self.option("keyed_groups"), known, host.name, strict)
         except AnsibleError as error:
             password = host.variables.get("bmc_password", "")
             raise FleetError(redact(str(error), [password, repr(password)[1:-1]])) from None
@@ -96,16 +95,19 @@ def _without_garbage_collection() -> Iterator[None]:
 
 
 def _as_data(value: Any) -> Any:
-    """Harmless text goes unmarked, because `ansible-inventory` would show every mark."""
     if isinstance(value, dict):
         return {key: _as_data(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_data(item) for item in value]
-    if not isinstance(value, str):
-        return value
-    if not _HARMLESS.fullmatch(value):
-        return _literal(value)
-    return _TRUST(value) if _TRUST else value
+    return _as_text(value) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=256)
+def _as_text(text: str) -> Any:
+    """Harmless text is left a template, because `ansible-inventory` shows all other text as unsafe."""
+    if not _HARMLESS.fullmatch(text):
+        return _literal(text)
+    return _TRUST(text) if _TRUST else text
 
 
 def _literal(text: str) -> Any:

@@ -54,10 +54,16 @@ def _claims(server: Server) -> Iterator[tuple[str, str, object]]:
     }
     yield from ((field, what, server.values[field]) for field, what in kinds.items() if field in server.values)
     if "bmc_address" in server.values:
-        address = parse_address(server.values["bmc_address"])
-        yield "bmc_address", "address", address.host if address.port in (80, 443) else address.endpoint
+        yield "bmc_address", "address", _one_spelling(server.values["bmc_address"])
     if position := _position(server):
         yield "node_unit", "rack position", position
+
+
+def _one_spelling(bmc_address: str) -> str:
+    if ":" not in bmc_address:
+        return bmc_address
+    address = parse_address(bmc_address)
+    return address.host if address.port in (80, 443) else address.endpoint
 
 
 def check_serials(table: Table, servers: Sequence[Server], confirmed: Collection[str]) -> None:

@@ -83,7 +83,7 @@ class Numbering:
                 f"With {self._per_rack} addresses for each rack, {subnet} has none for this position. "
                 "Give the rack a lower number in `rack_numbers`, or use a larger subnet."
             )
-        address = subnet.network + offset
+        address = netaddr.IPAddress(subnet.first + offset, subnet.version)
         if self._reserved and address in self._reserved:
             raise FleetError(f"The position gives {address}, which is reserved. Give the row its own {variable}.")
         return str(address)
