@@ -56,7 +56,7 @@ class Site:
             "first_server_ssh_keys": [support.KEY],
             "first_server_iso": str(self.image),
             "first_server_iso_sha256": support.sha256(self.image),
-            "first_server_serve_address": "127.0.0.1",
+            "first_server_serve_address": support.CONTROLLER,
             "first_server_serve_port": self.port,
             "first_server_install_timeout": 120,
             "first_server_boot_timeout": 20,
@@ -186,5 +186,5 @@ def test_a_bmc_that_cannot_reach_the_medium_leaves_the_server_off_and_nothing_se
 
     output = site.run(status=2)
 
-    assert f"Check that the BMC's network reaches http://127.0.0.1:{site.port}/" in output.replace("''", "'")
+    assert f"Check that the BMC's network reaches http://{support.CONTROLLER}:{site.port}/" in output.replace("''", "'")
     assert (site.bmc.resets, support.is_listening(site.port)) == ([], False)

@@ -32,6 +32,8 @@ menuentry "Ubuntu Server with the HWE kernel" {
 \tinitrd\t/casper/hwe-initrd
 }
 """
+# Not 127.0.0.1, where another test may be given a port as soon as it is free.
+CONTROLLER = "127.0.77.1"
 _UNPACKED = PROJECT / ".venv" / "unpacked"
 
 
@@ -75,11 +77,11 @@ def unpack(image, directory):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as reserved:
+    with socket.create_server((CONTROLLER, 0)) as reserved:
         return reserved.getsockname()[1]
 
 
-def is_listening(port, address="127.0.0.1"):
+def is_listening(port, address=CONTROLLER):
     with socket.socket() as probe:
         return probe.connect_ex((address, port)) == 0
 

@@ -88,15 +88,15 @@ def ask(connection, path, method="GET", **headers):
 
 def test_only_the_one_file_is_served_at_the_one_address_until_it_is_withdrawn(medium):
     port = support.free_port()
-    assert [serve(medium, "127.0.0.1", port, 60) for _ in range(2)] == [True, False]
-    connection = HTTPConnection("127.0.0.1", port, timeout=60)
+    assert [serve(medium, support.CONTROLLER, port, 60) for _ in range(2)] == [True, False]
+    connection = HTTPConnection(support.CONTROLLER, port, timeout=60)
 
     assert ask(connection, "/install.iso", "HEAD") == (200, None, b"")
     assert ask(connection, "/install.iso") == (200, None, b"0123456789")
     assert ask(connection, "/install.iso", Range="bytes=2-4") == (206, "bytes 2-4/10", b"234")
     assert ask(connection, "/install.iso", Range="bytes=10-") == (416, "bytes */10", b"")
     assert [ask(connection, path)[0] for path in ("/", "/lease.json")] == [404, 404]
-    assert not support.is_listening(port, "127.0.0.2")
+    assert not support.is_listening(port, "127.0.77.2")
 
     stop_serving(medium)
     assert not support.is_listening(port)
@@ -104,11 +104,11 @@ def test_only_the_one_file_is_served_at_the_one_address_until_it_is_withdrawn(me
 
 def test_the_program_ends_by_itself_when_its_lease_runs_out(medium):
     port = support.free_port()
-    serve(medium, "127.0.0.1", port, 0)
+    serve(medium, support.CONTROLLER, port, 0)
 
     wait_until(lambda: not support.is_listening(port), "the program to end")
 
 
 def test_a_port_that_is_taken_is_reported(medium):
-    with socket.create_server(("127.0.0.1", 0)) as other, pytest.raises(FleetError, match="already in use"):
-        serve(medium, "127.0.0.1", other.getsockname()[1], 60)
+    with socket.create_server((support.CONTROLLER, 0)) as other, pytest.raises(FleetError, match="already in use"):
+        serve(medium, support.CONTROLLER, other.getsockname()[1], 60)
