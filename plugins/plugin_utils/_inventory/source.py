@@ -17,7 +17,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils import unsafe_proxy
 
-from ...module_utils._core.errors import FleetError, did_you_mean, redact
+from ...module_utils._core.errors import FleetError, did_you_mean, explain, redact
 
 _HARMLESS = re.compile(r"(?!True$|False$)[\w .:/-]*")
 # Since ansible-core 2.19, text is no template unless it is marked as trusted. Before, it was unless marked as unsafe.
@@ -39,25 +39,33 @@ class InventorySource(BaseInventoryPlugin, Constructable):
     def read_hosts(self, path: Path, use_cache: bool) -> list[Host]:
         raise NotImplementedError
 
+    @property
+    def _untyped(self) -> Any:
+        """For the inherited methods that Ansible has not annotated."""
+        return self
+
+    def option(self, name: str) -> Any:
+        return self._untyped.get_option(name)
+
     def verify_file(self, path: str) -> bool:
         kind = self.NAME.rpartition(".")[2]
-        return path.endswith((f"{kind}.yml", f"{kind}.yaml")) and bool(super().verify_file(path))
+        return path.endswith((f"{kind}.yml", f"{kind}.yaml")) and Path(path).is_file()
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         try:
-            self._refuse_unknown_options(self._read_config_data(path))
+            self._refuse_unknown_options(self._untyped._read_config_data(path))
             with _without_garbage_collection():
                 for host in self.read_hosts(Path(path), cache):
                     self._add(host)
-        except (FleetError, AnsibleError) as error:
+        except Exception as error:
             # Of an exception, Ansible by default makes a warning, and runs the playbook on whatever hosts are left.
             self.display.error(f"The inventory {path} is refused, so nothing was run.", wrap_text=False)
-            self.display.display(str(error), stderr=True)
+            self.display.display(str(error) if isinstance(error, AnsibleError) else explain(error), stderr=True)
             sys.exit(1)
 
     def _refuse_unknown_options(self, config: Mapping[str, Any]) -> None:
-        known = list(self.options())
+        known = list(self._untyped.get_options())
         for option in config:
             if option not in known:
                 raise FleetError(f"{self.NAME} has no option {option}.{did_you_mean(str(option), known)}")
@@ -76,9 +84,9 @@ class InventorySource(BaseInventoryPlugin, Constructable):
     def _construct(self, host: Host, variables: Mapping[str, Any]) -> None:
         known, strict = {**variables, **_as_data(host.context)}, self.option("strict")
         try:
-            self._set_composite_vars(self.option("compose"), known, host.name, strict)
-            self._add_host_to_composed_groups(self.option("groups"), known, host.name, strict)
-            self._add_host_to_keyed_groups(self.option("keyed_groups"), known, host.name, strict)
+            self._untyped._set_composite_vars(self.option("compose"), known, host.name, strict)
+            self._untyped._add_host_to_composed_groups(self.option("groups"), known, host.name, strict)
+            self._untyped._add_host_to_keyed_groups(self.option("keyed_groups"), known, host.name, strict)
         except AnsibleError as error:
             password = host.variables.get("bmc_password", "")
             raise FleetError(redact(str(error), [password, repr(password)[1:-1]])) from None
