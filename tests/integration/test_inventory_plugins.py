@@ -150,7 +150,8 @@ def test_a_changed_filter_or_a_flush_asks_maas_again_and_a_refusal_ends_the_run(
         assert listed(tmp_path, env=env)["gpu_nodes"]["hosts"] == names
 
     wrong_key = {**env, "MAAS_API_KEY": "consumerkey:tokenkey:wrong"}
-    done = run_ansible(tmp_path, "ansible", "-i", "inventory", "all", "--list-hosts", "--flush-cache", env=wrong_key)
+    (tmp_path / "play.yml").write_text("- hosts: all")
+    done = run_ansible(tmp_path, "ansible-playbook", "-i", "inventory", "--flush-cache", "play.yml", env=wrong_key)
 
     assert done.returncode == 1
     assert "MAAS refused the API key" in done.stdout
