@@ -24,7 +24,7 @@ def normalize_mac(value: object) -> str:
     if len(octets) == _MAC_DIGITS // 2 and all(octets):
         # BSD's and ISC's tools leave out an octet's leading zero.
         text = "".join(octet.zfill(2) for octet in octets)
-    digits = re.sub(r"^0x|[\s:.-]", "", text)
+    digits = re.sub(r"[\s:.-]", "", text)
     if is_scientific(text) or not re.fullmatch(f"[0-9a-f]{{{_MAC_DIGITS}}}", digits):
         raise FleetError(f"'{value}' is not a MAC address, which has {_MAC_DIGITS} hexadecimal digits.")
     return ":".join(digits[start : start + 2] for start in range(0, _MAC_DIGITS, 2))
