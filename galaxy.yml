@@ -24,11 +24,14 @@ build_ignore:
   - benchmarks
   - build
   - collections
+  - first_server.yml
   - health.yml
   - inventories/lab
   - lab
+  - maas.yml
   - molecule
   - pyproject.toml
+  - reimage.yml
   - requirements-dev.txt
   - site.yml
   - tests

@@ -38,8 +38,18 @@
           when: inventory_hostname in _plan.failed_bmc_hosts
           tags: [bmc, firmware, bios]
 
-        - name: Look after the BMCs
-          ansible.builtin.import_tasks: tasks/bmc.yml
+        # No server needs this to be installed or to train, so a failure is only noted in the closing table.
+        - name: Set the BMCs' clocks and time servers
+          gpufleet.cluster.bmc_clock:
+            hosts: "{{ _bmcs.hosts | list }}"
+            ntp_servers: "{{ bmc_ntp_servers | default(os_ntp_servers | default([]) or omit) }}"
+            pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
+            timeout: "{{ bmc_timeout | default(omit) }}"
+            wait_timeout: "{{ bmc_clock_timeout | default(omit) }}"
+            poll_interval: "{{ gpufleet_poll_interval | default(omit) }}"
+          run_once: true
+          delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
+          when: bmc_clock_enabled | default(true) | bool
           tags: bmc
 
         - name: Update the firmware

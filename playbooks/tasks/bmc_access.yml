@@ -30,3 +30,11 @@
       when: _discovery.pending_hosts | length > 0 and not ansible_check_mode
       register: _late_discovery
       tags: bmc
+
+    # At once, since MAAS polls each BMC, and would lock itself out with the old password. A failure drops no host.
+    - name: Tell MAAS the new passwords
+      gpufleet.cluster.maas_machine:
+        hosts: "{{ _inventory.maas_hosts | intersect(_accounts.hosts) }}"
+        state: password_synced
+      delegate_to: "{{ maas_delegate_to | default('localhost') }}"
+      tags: bmc

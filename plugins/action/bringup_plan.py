@@ -6,6 +6,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from ..module_utils._core.errors import split_reasons
 from ..plugin_utils._bringup.plan import Need
 from ..plugin_utils._bringup.records import editing_record, read_records
 from ..plugin_utils._bringup.survey import Survey
@@ -47,6 +48,7 @@ class ActionModule(ControllerAction):
         running = [name for name, node in survey.nodes.items() if node["login"] == "ok"]
         suspects = {*absent, *plan.failures, *FloorList(self.state_dir).read()}
         ours = {*servers, *survey.failed_bmc_hosts, *survey.maas_hosts}
+        failed, failure_kinds = split_reasons(plan.failures)
         return {
             "changed": False,
             "bios_hosts": list(with_bmc),
@@ -61,7 +63,7 @@ class ActionModule(ControllerAction):
             "absent_hosts": {name: plan.decisions[name].need.value for name in absent},
             "running_hosts": running,
             "triage_hosts": [name for name in survey.nodes if name in suspects and name in ours],
-            "failed_hosts": plan.failures,
-            "failure_kinds": plan.failure_kinds,
+            "failed_hosts": failed,
+            "failure_kinds": failure_kinds,
             "failed_bmc_hosts": survey.failed_bmc_hosts,
         }

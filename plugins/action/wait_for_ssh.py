@@ -58,6 +58,8 @@ class ActionModule(ControllerAction):
 
 def _step(arrival: Arrival, is_new: bool) -> Step:
     if arrival.waiting_for or not is_new:
-        return Step(waiting_for=arrival.waiting_for)
+        return Step(
+            waiting_for=arrival.waiting_for, timeout_kind="no_ssh" if arrival.waiting_for == "SSH" else "timeout"
+        )
     keys = [" ".join(line.split()[1:]) for line in arrival.host_keys]
     return Step({"host_keys": keys}, changed=True, before={"host_key": "unknown"}, after={"host_key": "recorded"})

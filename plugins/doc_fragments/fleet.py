@@ -12,6 +12,8 @@ options:
       - Inventory names of the hosts to serve, all in this one task. Use it with C(run_once) and C(delegate_to).
       - Each host's address and credentials come from its inventory variables.
       - A host that fails does not fail the task. It is returned in C(failed_hosts), with the reason.
+      - C(failure_kinds) has a word for some of those hosts, one of V(unreachable), V(password), V(serial), V(power),
+        V(root_disk), V(no_ssh) and V(timeout).
     type: list
     elements: str
   targets:

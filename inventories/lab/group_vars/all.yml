@@ -32,6 +32,7 @@ bmc_timeout: 10
 gpufleet_poll_interval: 1
 gpufleet_stagger_interval: 1
 firmware_timeout: 180
+firmware_settle_timeout: 30
 bios_timeout: 180
 os_deploy_timeout: 180
 os_boot_timeout: 120

@@ -3,6 +3,7 @@ node_profile: lab
 gpufleet_profiles:
   lab:
     extends: dell_xe9680
+    host: {dimms: 32}
     versions: {bmc: 7.20.10.05, bios: 2.2.8}
 firmware_images:
   - component: bmc

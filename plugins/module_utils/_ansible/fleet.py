@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .._core.errors import split_reasons
 from .._core.fanout import Outcomes
 from .._core.steps import Step, Target
 
@@ -40,9 +41,11 @@ def read_targets(module: AnsibleModule) -> dict[str, Target]:
 def exit_pass(module: AnsibleModule, outcomes: Outcomes[Step], finished_word: str = "done") -> NoReturn:
     """Hand one pass to the action. `finished_word` ends its progress lines, as in "312/511 deployed"."""
     pacing_options = [*wait_options(0, 0), *STAGGER_OPTIONS]
+    failures, failure_kinds = split_reasons(outcomes.failures)
     module.exit_json(
         steps={name: asdict(step) for name, step in outcomes.results.items()},
-        failures=outcomes.failures,
+        failures=failures,
+        failure_kinds=failure_kinds,
         pacing={option: module.params[option] for option in pacing_options if option in module.params},
         finished_word=finished_word,
     )

@@ -11,8 +11,14 @@ class UnavailableError(FleetError):
     """The BMC is down or busy, and has changed nothing. That may pass."""
 
 
+class UnreachableError(UnavailableError):
+    kind = "unreachable"
+
+
 class SilentError(FleetError):
     """No answer came in time. Only a BMC that is known to be restarting is worth asking again."""
+
+    kind = "unreachable"
 
 
 class UnansweredWriteError(FleetError):
@@ -21,6 +27,12 @@ class UnansweredWriteError(FleetError):
 
 class WrongPasswordError(FleetError):
     """The BMC refused the login. A lockout looks the same."""
+
+    kind = "password"
+
+
+class WrongSerialError(FleetError):
+    kind = "serial"
 
 
 class RefusedError(FleetError):

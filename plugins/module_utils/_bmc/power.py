@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._core.errors import FleetError
 from .._core.steps import Step
@@ -59,7 +59,7 @@ def switch_on(visit: Visit) -> Step | None:
     if state == "on":
         return None
     if state == "powering_on" or _sent_at(visit, "On"):
-        return _waiting(visit, "power-on")
+        return replace(_waiting(visit, "power-on"), timeout_kind="power")
     if state != "off":
         return _unsettled(visit, state)
     if not visit.target.has_turn:

@@ -9,6 +9,7 @@ from functools import cached_property
 from .._core.errors import FleetError
 from .client import Client
 from .documents import Json, dig, link, text
+from .errors import WrongSerialError
 
 RESET_ACTION = "#ComputerSystem.Reset"
 
@@ -95,7 +96,7 @@ def find_server(client: Client, expected_serial: str | None) -> Server:
 def _with_serial(systems: list[Json], expected: str) -> list[Json]:
     matching = [system for system in systems if (serial_of(system) or "").casefold() == expected.strip().casefold()]
     if not matching:
-        raise FleetError(
+        raise WrongSerialError(
             f"This BMC's server has the serial {_serials(systems)}, not {expected}, so it was left alone. "
             "Correct bmc_address or node_serial, or the cabling."
         )

@@ -22,7 +22,7 @@ from .._core.deadline import Deadline
 from .._core.errors import FleetError
 from .._core.http import cut_off_at
 from .address import Address
-from .errors import SilentError, UnansweredWriteError, UnavailableError
+from .errors import SilentError, UnansweredWriteError, UnreachableError
 from .trust import Trust
 
 
@@ -94,4 +94,4 @@ class Transport(BaseAdapter):
                 "Check its address and its network, or restart it."
             )
         reason = re.sub(r" \(_ssl\.c:\d+\)", "", getattr(error, "strerror", None) or type(error).__name__)
-        return UnavailableError(f"{where} cannot be reached ({reason}). Check its address, its power and its network.")
+        return UnreachableError(f"{where} cannot be reached ({reason}). Check its address, its power and its network.")

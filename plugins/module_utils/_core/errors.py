@@ -2,18 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
 class FleetError(Exception):
     """A failure that we expected. Its text gives the cause and the next step, and is shown without a traceback."""
 
+    kind: str | None = None
+
+
+class Reason(str):
+    """Why a host failed, in words, with a `kind` on which a program can act."""
+
+    kind: str
+
+    @classmethod
+    def of_kind(cls, kind: str | None, text: str) -> str:
+        if kind is None:
+            return text
+        reason = cls(text)
+        reason.kind = kind
+        return reason
+
+
+def split_reasons(reasons: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the plain texts, and the kinds of those that have one, each by host. JSON would lose the kinds."""
+    kinds = {name: reason.kind for name, reason in reasons.items() if isinstance(reason, Reason)}
+    return {name: str(reason) for name, reason in reasons.items()}, kinds
+
 
 def explain(error: Exception) -> str:
     """Put any exception into words for the operator."""
     if isinstance(error, FleetError):
-        return str(error)
+        return Reason.of_kind(error.kind, str(error))
     return f"Unexpected {type(error).__name__}: {error}. Please report this as a bug."
 
 

@@ -33,6 +33,8 @@ class Step:
     """Changes that were held back."""
     waiting_for: str = ""
     """Empty once finished. Otherwise it completes the sentence "Gave up waiting for ..."."""
+    timeout_kind: str = "timeout"
+    """The kind of the failure, if that wait is given up."""
     wants_turn: bool = False
     """Its next step powers something on, which is staggered by rack."""
     wants_place: bool = False

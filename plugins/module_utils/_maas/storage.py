@@ -20,6 +20,8 @@ _DISKS_NOT_READ_YET = (Status.NEW, Status.COMMISSIONING, Status.FAILED_COMMISSIO
 class MissingDiskError(FleetError):
     """The record may be older than a repair."""
 
+    kind = "root_disk"
+
 
 @dataclass(frozen=True)
 class StoragePlan:

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from ...module_utils._bmc.errors import UnreachableError
 from ...module_utils._bmc.identity import Identity
 from ...module_utils._bmc.search import Search, Sightings
-from ...module_utils._core.errors import FleetError
+from ...module_utils._core.errors import FleetError, explain
 from .matching import Matcher, Row
 
 
@@ -49,10 +50,10 @@ def _match(rows: Mapping[str, Row], inventory: list[Row], sources: Search, seen:
         try:
             address = matcher.address_of(row)
             if address is None:
-                raise FleetError(matcher.why_not_found(row, bool(sources.lease_files), bool(sources.subnets)))
+                raise UnreachableError(matcher.why_not_found(row, bool(sources.lease_files), bool(sources.subnets)))
             claimants[address].append(name)
         except FleetError as error:
-            found.failures[name] = str(error)
+            found.failures[name] = explain(error)
 
     for address, names in claimants.items():
         if len(names) > 1:

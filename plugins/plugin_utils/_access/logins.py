@@ -9,7 +9,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from ...module_utils._bmc.address import parse_address
+from ...module_utils._bmc.errors import WrongPasswordError
 from ...module_utils._bmc.visit import LOGIN_REFUSED, PASSED_TRIAL
+from ...module_utils._core.errors import Reason
 from ...module_utils._core.steps import Target
 from .._fleet.passes import Pass
 from .login_book import FAILURES_ALLOWED, WINDOW_SECONDS, Account, Entries, LoginBook
@@ -100,9 +102,10 @@ class Logins:
             delay = entries.seconds_until_safe(trial.endpoint, time.time())
             if delay and set(trial.passwords) <= set(trial.account(entries).refused):
                 del trials[name]
-                problems[name] = (
+                problems[name] = Reason.of_kind(
+                    WrongPasswordError.kind,
                     f"The BMC refused the password of {trial.target.fields['username']} twice in the last minute, and "
-                    f"a third time would lock you out. Check bmc_password, and run again in {math.ceil(delay)} s."
+                    f"a third time would lock you out. Check bmc_password, and run again in {math.ceil(delay)} s.",
                 )
         return problems
 
@@ -138,7 +141,8 @@ class Logins:
                     entries.note_failure(trial.endpoint, time.time())
                     account.was_refused(role)
                     if not trial.untried(entries):
-                        outcome.failures[name] = _all_refused(trial) if trial.has_choice else refusals[name]
+                        reason = _all_refused(trial) if trial.has_choice else refusals[name]
+                        outcome.failures[name] = Reason.of_kind(WrongPasswordError.kind, reason)
                 elif name in outcome.steps and outcome.steps[name].memo.pop(PASSED_TRIAL, False):
                     self.roles[name], account.refused = role, []
                     if trial.has_choice:

@@ -23,9 +23,12 @@ _NAMED_HOSTS = 5
 _SITE_VARIABLES = (
     *("gpufleet_state_dir", "gpufleet_poll_interval", "gpufleet_stagger_interval"),
     *("bmc_pin_new_certs", "bmc_repin", "bmc_timeout", "bmc_delegate_to", "bios_discard_pending", "bios_timeout"),
-    *("bmc_discovery_port", "bmc_allow_unconfirmed"),
+    *("bmc_discovery_port", "bmc_allow_unconfirmed", "bmc_ntp_servers", "bmc_clock_enabled", "bmc_clock_timeout"),
+    *("firmware_batch_size", "firmware_canary_count", "firmware_max_failures", "firmware_forget_failures"),
+    *("firmware_repin_after_update", "firmware_timeout", "firmware_settle_timeout"),
     *("maas_url", "maas_api_key", "maas_ca_path", "maas_validate_certs", "maas_delegate_to"),
     *("os_confirmed_empty", "os_hwe_kernel", "os_user_data", "os_deploy_timeout", "os_boot_timeout"),
+    "os_deploy_retries",
 )
 Claim = tuple[str, str]
 """Something that only one host can have: what it is, and its value."""

@@ -17,6 +17,10 @@ _MAAS_SAYS_EMPTY = {"ready", "allocated", "failed_commissioning", "failed_testin
 _MAAS_IS_WORKING = {"commissioning", "testing", "deploying", "releasing", "disk_erasing"}
 
 
+class SilentHostError(FleetError):
+    kind = "no_ssh"
+
+
 class Need(Enum):
     NOTHING = "is running"
     WAIT = "is booting"
@@ -73,8 +77,9 @@ def _start_installed_host(seen: Observation) -> Decision:
         return Decision(Need.WAIT, new_host_key, bios_hold="still booting")
     if seen.login == "installer":
         raise FleetError("It runs MAAS's installer, not its own OS. Let that finish, then run again.")
-    hint = " Its BMC says that it is on: look at its console." if seen.login == "silent" and seen.power == "on" else ""
-    raise FleetError(seen.login_reason + hint)
+    if seen.login == "silent" and seen.power == "on":
+        raise SilentHostError(f"{seen.login_reason} Its BMC says that it is on: look at its console.")
+    raise FleetError(seen.login_reason)
 
 
 def _install(seen: Observation) -> Decision:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...module_utils._core.errors import FleetError
+from ...module_utils._core.errors import FleetError, Reason, explain
 from .plan import Decision, Need, Observation, decide
 from .records import INSTALLING, HostRecord
 
@@ -17,7 +17,6 @@ _BELIEVE_EMPTY_SECONDS = 24 * 3600
 class FleetPlan:
     decisions: dict[str, Decision] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
-    failure_kinds: dict[str, str] = field(default_factory=dict)
 
     def needing(self, *needs: Need) -> list[str]:
         return [name for name, decision in self.decisions.items() if decision.need in needs]
@@ -47,14 +46,13 @@ class Survey:
         doubt = self._doubt_about_cluster()
         for name in self.nodes:
             if failed := self._first_to_fail(name):
-                plan.failures[name] = failed["failed_hosts"][name]
-                if kind := failed.get("failure_kinds", {}).get(name):
-                    plan.failure_kinds[name] = kind
+                kind = failed.get("failure_kinds", {}).get(name)
+                plan.failures[name] = Reason.of_kind(kind, failed["failed_hosts"][name])
                 continue
             try:
                 plan.decisions[name] = decide(self._observe(name, doubt))
             except FleetError as error:
-                plan.failures[name] = str(error)
+                plan.failures[name] = explain(error)
         return plan
 
     def update_record(self, name: str, record: HostRecord, decision: Decision | None, boot_timeout: float) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ...module_utils._core.errors import FleetError
+from ...module_utils._core.errors import FleetError, Reason
 from ...module_utils._core.steps import Step, Target
 from .controller_action import ControllerAction
 from .passes import FleetRun, LostDelegateError, Pacing, Pass, Passes
@@ -78,4 +78,6 @@ class FleetAction(ControllerAction):
         if reply.get("failed"):
             raise FleetError(" ".join(filter(None, [reply.get("msg"), reply.get("module_stderr")])))
         steps = {name: Step(**step) for name, step in reply["steps"].items()}
-        return Pass(steps, dict(reply["failures"]), Pacing(**reply["pacing"]), reply["finished_word"])
+        kinds = reply["failure_kinds"]
+        failures = {name: Reason.of_kind(kinds.get(name), text) for name, text in reply["failures"].items()}
+        return Pass(steps, failures, Pacing(**reply["pacing"]), reply["finished_word"])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...module_utils._core.errors import FleetError
+from ...module_utils._core.errors import FleetError, Reason
 from ...module_utils._core.steps import Step, Target
 from .progress import Progress
 from .stagger import RackStagger
@@ -136,9 +136,11 @@ class Passes:
         for name in overdue:
             # One that asks for a turn is about to be powered on, and must not be left off.
             if name in self._waiting and not self._waiting[name].wants_turn:
-                self._run.failed[name] = (
-                    f"Gave up waiting for {self._waiting.pop(name).waiting_for} after {seconds:g} s. "
-                    "Run again to go on waiting, or raise wait_timeout."
+                step = self._waiting.pop(name)
+                self._run.failed[name] = Reason.of_kind(
+                    step.timeout_kind,
+                    f"Gave up waiting for {step.waiting_for} after {seconds:g} s. "
+                    "Run again to go on waiting, or raise wait_timeout.",
                 )
 
     def _show_progress(self, finished_word: str) -> None:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils._core.errors import split_reasons
 from .passes import FleetRun
 
 
 def fleet_result(run: FleetRun) -> dict[str, Any]:
     finished = sorted(run.finished.items())
+    failed, kinds = split_reasons(dict(sorted(run.failed.items())))
     return {
         "changed": bool(run.changed),
         "hosts": {name: {**step.result, "changed": name in run.changed} for name, step in finished},
-        "failed_hosts": dict(sorted(run.failed.items())),
+        "failed_hosts": failed,
+        "failure_kinds": kinds,
         "pending_hosts": {name: step.pending for name, step in finished if step.pending},
         "diff": _diffs(run),
     }
