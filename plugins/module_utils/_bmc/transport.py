@@ -20,7 +20,7 @@ from requests.adapters import BaseAdapter
 
 from .._core.deadline import Deadline
 from .._core.errors import FleetError
-from .._core.http import cut_off_at
+from .._core.watchdog import cut_off_at
 from .address import Address
 from .errors import SilentError, UnansweredWriteError, UnreachableError
 from .trust import Trust

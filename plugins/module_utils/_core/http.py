@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import socket
 import ssl
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
@@ -14,6 +12,7 @@ from urllib.parse import urlsplit
 
 from .deadline import Deadline
 from .errors import FleetError
+from .watchdog import cut_off_at
 
 
 class NoAnswerError(FleetError):
@@ -113,21 +112,3 @@ def tls_context(validate_certs: bool, ca_path: str | None) -> ssl.SSLContext:
             f"The authorities in {ca_path} cannot be loaded: {_reason(error)}. "
             "They must be PEM, on the host that runs this task."
         ) from None
-
-
-@contextmanager
-def cut_off_at(deadline: Deadline, connected: socket.socket) -> Iterator[None]:
-    """A socket's own timeout starts again with every byte, so it never stops a server that trickles."""
-
-    def cut_off() -> None:
-        with suppress(OSError):
-            # Beneath TLS, whose state belongs to the thread that is reading.
-            socket.socket.shutdown(connected, socket.SHUT_RDWR)
-
-    timer = threading.Timer(deadline.remaining, cut_off)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
