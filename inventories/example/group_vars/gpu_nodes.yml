@@ -6,6 +6,10 @@ gpufleet_profiles:
     extends: dell_xe9680
     bios:
       LogicalProc: Disabled
+    # As ordered, so that a part that is missing is noticed.
+    # host: {dimms: 32, nvme_drives: 8, power_supplies: 6}
+    # With firmware_images, these are installed: see docs/firmware.md.
+    # versions: {bmc: 7.20.10.05, bios: 2.2.8}
 
 gpu_driver_version: "580.95.05"
 gpu_driver_ecc: true
