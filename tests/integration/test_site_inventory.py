@@ -67,7 +67,7 @@ def test_every_problem_is_listed_at_once_even_outside_the_limit(tmp_path):
     ("secrets", "said"),
     [
         ("", "bmc_password must be too"),
-        ("vault_bmc_password: calvin\nvault_maas_api_key: a:b:c\n", "SUCCESS"),
+        (f"vault_bmc_password: calvin\nvault_bmc_password_secret: {'s' * 32}\nvault_maas_api_key: a:b:c\n", "SUCCESS"),
     ],
 )
 def test_the_example_is_valid_once_its_secrets_are_filled_in(tmp_path, secrets, said):
