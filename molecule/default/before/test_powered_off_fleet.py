@@ -21,10 +21,11 @@ def test_check_mode_writes_nothing_and_says_what_it_would_do():
 
 
 def test_a_self_signed_certificate_is_refused_until_it_is_pinned():
-    run = site.run("--limit", "gpu003", bmc_pin_new_certs=False)
+    """It also shows the whole fleet to a run, without which the later ones with --limit would install nothing."""
+    run = site.run(bmc_pin_new_certs=False)
 
-    assert (run.table["gpu003"].status, run.table["gpu003"].stage) == ("failed", "bmc"), run
-    assert "bmc_pin_new_certs=true" in run.table["gpu003"].detail
+    assert [(row.status, row.stage) for row in run.table.values()] == [("failed", "bmc")] * 5, run
+    assert all("bmc_pin_new_certs=true" in row.detail for row in run.table.values()), run
 
 
 def test_a_serial_mismatch_writes_nothing(tmp_path):
