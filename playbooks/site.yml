@@ -94,7 +94,8 @@
               tags: always
           run_once: true
           when: _plan.triage_hosts | length > 0
-          tags: [bmc, firmware, bios, os, deploy]
+          # With the tags of the stages above, --skip-tags for any one of them would skip it too.
+          tags: always
 
 - name: Configure and check every server
   hosts: *cluster

@@ -36,5 +36,6 @@ class ActionModule(ControllerAction):
         if self.check_mode:
             return result
         floor_list = FloorList(self.state_dir)
-        visits = floor_list.update(found, keep=set(self.task_vars["groups"]["all"]) - triage.proven())
+        inventory = set(self.task_vars["groups"]["all"])
+        visits = floor_list.update(found, keep=lambda visit: visit.host in inventory and not triage.has_settled(visit))
         return {**result, "listed": len(visits), "path": str(floor_list.csv_path)}

@@ -46,7 +46,7 @@ class ActionModule(ControllerAction):
         with_bmc = {name: decision for name, decision in plan.decisions.items() if name in servers}
         absent = plan.needing(Need.WAIT, Need.POWER_ON, Need.INSTALL)
         running = [name for name, node in survey.nodes.items() if node["login"] == "ok"]
-        suspects = {*absent, *plan.failures, *FloorList(self.state_dir).read()}
+        suspects = {*absent, *plan.failures, *FloorList(self.state_dir).hosts()}
         ours = {*servers, *survey.failed_bmc_hosts, *survey.maas_hosts}
         failed, failure_kinds = split_reasons(plan.failures)
         return {

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._report.text import counted
 from .._ssh.refusals import read_refusal
+from .._triage.causes import STOP_NO_BOOT
 from .summary import FAILED, READY, HostOutcome
 
 STAGES = (
@@ -16,6 +17,7 @@ STAGES = (
 )
 
 _FIRST_TASK = "gpufleet.cluster.inventory_check"
+_DISCOVERY_TASK = "gpufleet.cluster.bmc_discovery"
 _PLANNING_TASK = "gpufleet.cluster.bringup_plan"
 _TRIAGE_TASK = "gpufleet.cluster.boot_triage"
 _LAST_TASK = "gpufleet.cluster.node_state"
@@ -24,7 +26,6 @@ _SUBJECTS_OF_NOTICES = {
     "gpufleet.cluster.bmc_clock": "BMC clock",
     "gpufleet.cluster.maas_machine": "MAAS's BMC password",
 }
-_STOP_NO_BOOT = ("missing_part", "hardware_fault")
 _NO_GATE = "The run ended before the gate, or its tags left the gate out."
 
 
@@ -67,9 +68,7 @@ class RunOutcomes:
             self._add_causes(result.values)
         else:
             self._add_notices(result)
-        self._add_pending(result.host, result.values.get("pending", []))
-        for name, changes in result.values.get("pending_hosts", {}).items():
-            self._add_pending(name, changes)
+        self._follow_pending(result)
 
     def failed(self, result: TaskResult) -> None:
         if result.action == _FIRST_TASK:
@@ -99,12 +98,21 @@ class RunOutcomes:
     def _add_causes(self, triage: Mapping[str, Any]) -> None:
         for name, visit in triage["hosts"].items():
             outcome, cause = self.hosts[name], f"{visit['cause']}: {visit['evidence']}"
-            if outcome.status == FAILED and visit["cause"] not in _STOP_NO_BOOT:
+            if outcome.status == FAILED and visit["cause"] not in STOP_NO_BOOT:
                 outcome.reason, outcome.notices = cause, []
             else:
                 outcome.notices.append(cause)
         if triage.get("listed"):
             self.floor_list = f"For the technician, {counted(triage['listed'], 'server')} by rack: {triage['path']}"
+
+    def _follow_pending(self, result: TaskResult) -> None:
+        if result.action == _DISCOVERY_TASK:
+            # It comes first, and runs again for what had to wait for a new password.
+            for name in result.values["hosts"]:
+                self.hosts[name].pending = []
+        self._add_pending(result.host, result.values.get("pending", []))
+        for name, changes in result.values.get("pending_hosts", {}).items():
+            self._add_pending(name, changes)
 
     def _add_pending(self, name: str, changes: list[str]) -> None:
         known = self.hosts[name].pending

@@ -5,12 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 NEXT_STEPS = {
-    "bmc_unreachable": "Check the power cords and the PDU, then the cable in the BMC's port.",
+    "bmc_unreachable": (
+        "Check the power cords and the PDU, then the cable in the BMC's port. "
+        "If many servers have this, check the way from the controller to the management network."
+    ),
     "bmc_password": "Read the password off the server's pull-out tag, and correct it in the inventory.",
     "wrong_server": "Read the serial off the server in this position. Correct the inventory, or the BMC's cable.",
     "no_power": "Check the power cords, the PDU and its breakers. If they are live, have the supplies replaced.",
-    "power_control": "Check that the MAAS server can reach the BMC, and the BMC's login in MAAS.",
-    "stuck_in_post": "Look at the console. Reseat the part that it names, then unplug the server for a minute.",
+    "power_control": "Check that MAAS can reach the BMC, and has the right login for it. Then try the power button.",
+    "stuck_in_post": (
+        "Look at the console. If it is updating firmware, leave it on. Otherwise unplug it, and reseat the part that "
+        "the console names."
+    ),
     "wrong_cable": "Move the boot cable to the port with the inventory's MAC address, or correct node_mac.",
     "no_link": "Reseat or replace the boot port's cable, and check that its switch port is on.",
     "no_pxe_offer": (
@@ -26,6 +32,8 @@ NEXT_STEPS = {
     "unknown": "Watch the console during another attempt, and read the machine's events in MAAS.",
     "missing_part": "Reseat the part that is named and its cables, or have it fitted.",
 }
+STOP_NO_BOOT = ("missing_part", "hardware_fault")
+"""A server may run in spite of these."""
 
 
 @dataclass(frozen=True)

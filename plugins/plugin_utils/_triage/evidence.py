@@ -13,7 +13,8 @@ Json = Mapping[str, Any]
 
 _START_OF_AN_ATTEMPT = ("Commissioning", "Deploying")
 _FAILED_BOOTS = ("failed_commissioning", "failed_testing", "failed_deployment")
-_BOOTS_UNDER_WAY = ("commissioning", "testing", "deploying")
+_NETWORK_BOOTS = ("Performing PXE boot", "Loading ephemeral")
+_WORD_FROM_THE_SERVER = ("Gathering information", "Running test", "Configuring storage", "Installing OS", "Rebooting")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Evidence:
         return [Finding.from_dict(finding) for finding in self.bmc.get("findings", [])]
 
     @property
+    def has_good_supplies(self) -> bool:
+        faulted = {finding.check for finding in self.findings}
+        return "bmc_power_supplies" in set(self.bmc.get("checks", {}).get("ran", [])) - faulted
+
+    @property
     def links(self) -> dict[str, str | None]:
         """By port name."""
         return {port["name"]: port["link"] for port in self.bmc.get("ports", [])}
@@ -57,11 +63,8 @@ class Evidence:
 
     @property
     def failed_in_maas(self) -> bool:
-        """MAAS has given up on it, or we have given up waiting for MAAS."""
-        status = self.machine.get("status")
-        return self.failure is not None and (
-            status in _FAILED_BOOTS or (status in _BOOTS_UNDER_WAY and self.kind == "timeout")
-        )
+        """Not while MAAS is still at it, even if we have stopped waiting: that attempt may be a minute old."""
+        return self.failure is not None and self.machine.get("status") in _FAILED_BOOTS
 
     @property
     def attempt(self) -> list[Json]:
@@ -76,13 +79,21 @@ class Evidence:
 
     @property
     def never_network_booted(self) -> bool:
-        has_booted = any(event["type"] in ("Performing PXE boot", "Loading ephemeral") for event in self.attempt)
         # Where the events do not reach back to the attempt's start, its boot may be among those that were cut off.
         is_whole = len(self.attempt) < len(self.machine.get("events", []))
-        return self.failed_in_maas and is_whole and not (has_booted or self.scripts or self.power_error)
+        return (
+            self.failed_in_maas and is_whole and not (self._logged(_NETWORK_BOOTS) or self.scripts or self.power_error)
+        )
+
+    @property
+    def went_silent_after_booting(self) -> bool:
+        return self._logged(_NETWORK_BOOTS) and not (self._logged(_WORD_FROM_THE_SERVER) or self.scripts)
 
     @property
     def scripts(self) -> list[Json]:
         """Those that ran and failed. After a timeout, MAAS also lists those that never started."""
         scripts = self.machine.get("failed_scripts", []) if self.failed_in_maas else []
         return [script for script in scripts if script["output"] or script["status"].startswith("failed")]
+
+    def _logged(self, types: tuple[str, ...]) -> bool:
+        return any(event["type"] in types for event in self.attempt)

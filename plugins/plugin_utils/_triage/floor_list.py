@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, astuple, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -39,13 +39,23 @@ class FloorList:
         self.csv_path = self._document.path.with_suffix(".csv")
 
     def read(self) -> dict[str, Visit]:
-        return {name: Visit(**visit) for name, visit in self._document.read().get("hosts", {}).items()}
+        try:
+            return {name: Visit(**visit) for name, visit in self._document.read().get("hosts", {}).items()}
+        except (TypeError, AttributeError):
+            raise FleetError(f"{self._document.path} is damaged. Remove it, and run again.") from None
 
-    def update(self, found: Mapping[str, Visit], keep: Collection[str]) -> list[Visit]:
-        """Add what was found to the earlier visits that `keep` names. Return the list, in walking order."""
+    def hosts(self) -> list[str]:
+        """None if the list cannot be read, for that must not stop a run. `update` reports it."""
+        try:
+            return list(self.read())
+        except FleetError:
+            return []
+
+    def update(self, found: Mapping[str, Visit], keep: Callable[[Visit], bool]) -> list[Visit]:
+        """Add what was found to the earlier visits that `keep` chooses. Return the list, in walking order."""
         with locked(self._state_dir):
             earlier = self.read()
-            visits = in_walking_order({**{name: earlier[name] for name in earlier if name in keep}, **found})
+            visits = in_walking_order({**{name: old for name, old in earlier.items() if keep(old)}, **found})
             if visits or earlier:
                 self._write_csv(visits)
                 self._document.write({"hosts": {visit.host: asdict(visit) for visit in visits}})

@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...module_utils._core.findings import Action, Finding, Verdict
+from .._report.text import counted
 from .causes import Diagnosis
 from .evidence import Evidence, Json
 from .network import why_no_network_boot
 
 _CAUSE_OF_KIND = {"unreachable": "bmc_unreachable", "password": "bmc_password", "serial": "wrong_server"}
 _NO_INPUT, _NO_BOOT_DRIVE = "no power input", "boot drive missing"
-# MAAS refuses a signed request whose time is further off.
-_CLOCK_TOLERANCE_SECONDS = 300
+# Less may be a time zone, and stops no boot: cloud-init and MAAS's scripts allow for it when they sign a request.
+_DAY_SECONDS = 86400
+_STAYED_OFF = re.compile(r"never transitioned from \w+ to on")
 _BLAMES_THE_CLOCK = re.compile(r"not (yet valid|valid yet)|Expired timestamp", re.IGNORECASE)
 _BLAMES_A_DRIVE = re.compile(r"no disk with serial|no storage", re.IGNORECASE)
 _ERROR_LINE = re.compile(r"^E: |error|fail", re.IGNORECASE)
@@ -22,8 +24,9 @@ _ERROR_LINE = re.compile(r"^E: |error|fail", re.IGNORECASE)
 def diagnose(seen: Evidence, booted: Sequence[Evidence]) -> list[Diagnosis]:
     """The first is the cause, and the others are for the same visit. Empty if the server is not at fault."""
     before_the_boot = _bmc_access(seen) or _power(seen) or _post(seen) or _network(seen, booted)
-    causes = [diagnosis for diagnosis in (before_the_boot, _clock(seen), _drive(seen)) if diagnosis]
-    if not causes and (fallback := _script(seen) or _serious_fault(seen) or _no_login(seen) or _unexplained(seen)):
+    causes = [diagnosis for diagnosis in (before_the_boot, _blamed_clock(seen), _drive(seen)) if diagnosis]
+    fallback = _script(seen) or _serious_fault(seen) or _suspect_clock(seen, booted) or _no_login(seen)
+    if not causes and (fallback := fallback or _unexplained(seen)):
         causes.append(fallback)
     named = {diagnosis.cause for diagnosis in causes}
     return causes + [diagnosis for diagnosis in _other_defects(seen) if diagnosis.cause not in named]
@@ -38,19 +41,29 @@ def _bmc_access(seen: Evidence) -> Diagnosis | None:
 def _power(seen: Evidence) -> Diagnosis | None:
     if dead := [finding for finding in seen.findings if finding.code == _NO_INPUT]:
         return Diagnosis("no_power", _in_words(dead))
+    power = seen.bmc.get("power_state")
     if seen.power_error:
-        return Diagnosis("no_power" if "never transitioned" in seen.power_error else "power_control", seen.power_error)
-    was_powered_on = seen.never_network_booted or seen.kind == "power"
-    if was_powered_on and seen.bmc.get("power_state") == "off" and not seen.machine.get("enlisted_as"):
+        stayed_off = _STAYED_OFF.search(seen.power_error) and power != "on"
+        return Diagnosis("no_power" if stayed_off else "power_control", seen.power_error)
+    if power != "off" or seen.machine.get("enlisted_as"):
+        return None
+    if seen.never_network_booted and seen.has_good_supplies:
+        # Newer releases of MAAS try a BMC again and again until the deployment times out, and log no power error.
+        return Diagnosis("power_control", f"MAAS has not started it, and its supplies are well.{_last_complaint(seen)}")
+    if seen.never_network_booted or seen.kind in ("power", "no_ssh"):
         return Diagnosis("no_power", f"It was told to power on, and is off.{_last_complaint(seen)}")
     return None
 
 
 def _post(seen: Evidence) -> Diagnosis | None:
-    if seen.bmc.get("in_post") and (seen.never_network_booted or seen.kind == "timeout"):
-        return Diagnosis(
-            "stuck_in_post", f"Its self-test stands at {seen.bmc['boot_progress']}.{_last_complaint(seen)}"
-        )
+    if not seen.bmc.get("in_post"):
+        return None
+    stage = f"Its self-test stands at {seen.bmc['boot_progress']}.{_last_complaint(seen)}"
+    if seen.failed_in_maas and not seen.scripts:
+        return Diagnosis("stuck_in_post", stage)
+    if seen.kind == "timeout" and not seen.machine:
+        # The reason says what was awaited, which may be a firmware update that is still running.
+        return Diagnosis("stuck_in_post", f"{stage} {seen.reason}")
     return None
 
 
@@ -58,12 +71,16 @@ def _network(seen: Evidence, booted: Sequence[Evidence]) -> Diagnosis | None:
     return why_no_network_boot(seen, booted) if seen.never_network_booted else None
 
 
-def _clock(seen: Evidence) -> Diagnosis | None:
+def _blamed_clock(seen: Evidence) -> Diagnosis | None:
     for script in seen.scripts:
         if _BLAMES_THE_CLOCK.search(script["output"]):
             return Diagnosis("wrong_clock", _quote(script, _BLAMES_THE_CLOCK))
-    has_stalled = seen.failed_in_maas and not (seen.never_network_booted or seen.power_error or seen.scripts)
-    if has_stalled and (clock := _clock_error(seen)):
+    return None
+
+
+def _suspect_clock(seen: Evidence, booted: Sequence[Evidence]) -> Diagnosis | None:
+    clock = _clock_error(seen)
+    if clock and seen.went_silent_after_booting and not any(map(_clock_error, booted)):
         return Diagnosis("wrong_clock", f"It booted from the network, then went silent. {clock}")
     return None
 
@@ -122,11 +139,8 @@ def _is_absence(finding: Finding) -> bool:
 
 def _clock_error(seen: Evidence) -> str | None:
     offset = seen.bmc.get("clock_offset_seconds") or 0
-    if abs(offset) <= _CLOCK_TOLERANCE_SECONDS:
-        return None
-    minutes = abs(offset) // 60
-    amount = f"{minutes} minutes" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days"
-    return f"The BMC's clock is {amount} {'ahead' if offset > 0 else 'behind'}."
+    days = abs(offset) // _DAY_SECONDS
+    return f"The BMC's clock is {counted(days, 'day')} {'ahead' if offset > 0 else 'behind'}." if days else None
 
 
 def _last_complaint(seen: Evidence) -> str:

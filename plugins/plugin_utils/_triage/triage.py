@@ -10,7 +10,7 @@ from ...module_utils._core.errors import FleetError
 from ...module_utils._core.identifiers import normalize_mac
 from .._fleet.variables import HostVariables
 from .._report.text import printable
-from .causes import Diagnosis
+from .causes import STOP_NO_BOOT, Diagnosis
 from .evidence import Evidence, Failure, Json
 from .floor_list import Visit
 from .rules import diagnose
@@ -36,13 +36,15 @@ class Triage:
         diagnoses = {name: diagnose(seen, booted) for name, seen in evidence.items()}
         return {host.name: self._visit(host, diagnoses[host.name]) for host in self.hosts if diagnoses[host.name]}
 
-    def proven(self) -> set[str]:
-        """The hosts of which it is news that nothing was found: they run, and their BMC, if any, has answered."""
-        return {
-            host.name
-            for host in self.hosts
-            if host.name in self.running and (host.name in self.bmcs or not host.text("bmc_address"))
-        }
+    def has_settled(self, earlier: Visit) -> bool:
+        """Whether finding nothing now means that it is mended: it runs, and its BMC, if any, could tell."""
+        host = next((host for host in self.hosts if host.name == earlier.host), None)
+        if host is None or host.name not in self.running:
+            return False
+        if host.name not in self.bmcs:
+            return not host.text("bmc_address")
+        is_about_parts = any(cause == earlier.cause or f"{cause}: " in earlier.also for cause in STOP_NO_BOOT)
+        return not (is_about_parts and self.bmcs[host.name]["checks"]["could_not_run"])
 
     def _evidence(self, host: HostVariables) -> Evidence:
         name = host.name

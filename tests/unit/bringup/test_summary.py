@@ -98,3 +98,13 @@ def test_a_host_that_reimage_refused_keeps_its_row_when_the_others_go_on():
     run.succeeded(TaskResult("b", "gpufleet.cluster.inventory_check", [], {"hosts": ["b"]}))
 
     assert lines(run)[-1] == "a     failed       reimage  It is busy."
+
+
+def test_a_mac_address_that_was_read_after_the_password_changed_is_no_longer_pending():
+    run = started("a", "b")
+    waiting = {"hosts": {"a": {}, "b": {}}, "pending_hosts": {"a": ["read node_mac"], "b": ["read node_mac"]}}
+    run.succeeded(TaskResult("a", "gpufleet.cluster.bmc_discovery", ["always"], waiting))
+
+    run.succeeded(TaskResult("a", "gpufleet.cluster.bmc_discovery", ["bmc"], {"hosts": {"a": {}}}))
+
+    assert [outcome.pending for outcome in run.hosts.values()] == [[], ["read node_mac"]]

@@ -12,6 +12,8 @@ MAC = "02:00:00:00:00:01"
 TIMED_OUT = ("Marking node failed", "Node operation 'Commissioning' timed out after 30 minutes.")
 SILENT = ["Commissioning", "Powering on", TIMED_OUT]
 STALLED = ["Commissioning", "Powering on", "Performing PXE boot", "Loading ephemeral", TIMED_OUT]
+NEVER_STARTED = (["Deploying", ("Marking node failed", "time-out during deployment")], "failed_deployment")
+NEVER_CAME_BACK = (["Deploying", "Performing PXE boot", "Installing OS", "Rebooting", TIMED_OUT], "failed_deployment")
 YEARS_BEHIND = -7 * 365 * 86400
 
 
@@ -61,13 +63,25 @@ CASES = {
     "off although MAAS powered it on": (failed(bmc(power_state="off"), machine(SILENT)), "no_power"),
     "MAAS saw it stay off": (failed(machine=powering_failed("BMC never transitioned from off to on.")), "no_power"),
     "MAAS cannot reach the BMC": (failed(bmc(), powering_failed("Connection timed out")), "power_control"),
+    "on after MAAS gave up": (
+        failed(bmc(), powering_failed("BMC never transitioned from off to on.")),
+        "power_control",
+    ),
+    "it would not go off": (failed(machine=powering_failed("BMC never transitioned from on to off.")), "power_control"),
+    "MAAS timed out and logged no power error": (
+        failed(bmc(power_state="off", checks={"ran": ["bmc_power_supplies"]}), machine(*NEVER_STARTED)),
+        "power_control",
+    ),
+    "off again before SSH": (failed(bmc(power_state="off"), kind="no_ssh"), "no_power"),
+    "hung after the installation": (failed(bmc(**IN_POST), machine(*NEVER_CAME_BACK)), "stuck_in_post"),
+    "silent, with local time for UTC": (failed(bmc(clock_offset_seconds=-6 * 3600), machine(STALLED)), "unknown"),
     "in its self-test for good": (failed(bmc(**IN_POST), kind="timeout"), "stuck_in_post"),
     "no link on the boot port": (failed(bmc("down"), machine(SILENT)), "no_link"),
     "a link on the next port": (failed(bmc("down", "up"), machine(SILENT)), "wrong_cable"),
     "enlisted as a stranger": (failed(bmc(power_state="off"), machine(SILENT, enlisted_as=[STRANGER])), "wrong_cable"),
     "a link and no boot": (failed(bmc(), machine(SILENT)), "no_pxe_offer"),
     "an earlier attempt did boot": (failed(bmc(), machine(STALLED + SILENT)), "no_pxe_offer"),
-    "we gave up before MAAS": (failed(bmc(), machine(SILENT[:2], "commissioning"), "timeout"), "no_pxe_offer"),
+    "scripts failed unrun": (failed(bmc(), machine([*SILENT[:2], *["Script"] * 15, TIMED_OUT])), "no_pxe_offer"),
     "silent with a dead clock": (failed(bmc(clock_offset_seconds=YEARS_BEHIND), machine(STALLED)), "wrong_clock"),
     "TLS blames the time": (failed(bmc(), machine(STALLED, output="certificate is not yet valid")), "wrong_clock"),
     "no disk matches": (failed(bmc(), machine(STALLED, "ready"), "root_disk"), "missing_drive"),
@@ -103,8 +117,13 @@ def test_every_cause_is_reached_and_documented():
         failed(bmc(power_state="off")),
         failed(bmc(**IN_POST)),
         failed(bmc(), kind="unreachable"),
+        failed(bmc(**IN_POST), machine(SILENT[:2], "commissioning"), "timeout"),
+        failed(bmc(), machine(NEVER_CAME_BACK[0][:3], "deploying"), "timeout"),
     ],
-    ids=["healthy", "unreadable sensors", "a bad setting", "a bad setting during a boot", "the BMC is back"],
+    ids=[
+        *("healthy", "unreadable sensors", "a bad setting", "a bad setting during a boot", "the BMC is back"),
+        *("we gave up as an attempt began", "we gave up on a slow installation"),
+    ],
 )
 def test_a_server_that_is_not_at_fault_is_not_accused(seen):
     assert causes(seen) == []
@@ -115,6 +134,24 @@ def test_a_defect_that_cannot_explain_the_failure_does_not_pass_for_its_cause():
 
     assert causes(failed(defects, machine(SILENT))) == ["no_link", "missing_part", "wrong_clock"]
     assert causes(failed(bmc(findings=[NO_GPU]), machine(STALLED))) == ["unknown", "missing_part"]
+
+
+def test_a_wrong_clock_is_not_the_cause_where_it_cannot_be_or_a_likelier_one_is_there():
+    late = bmc(clock_offset_seconds=YEARS_BEHIND)
+    broken = {**late, "findings": [finding("bmc_memory", "dimm failed")]}
+
+    assert causes(failed(late, machine(*NEVER_CAME_BACK))) == ["unknown", "wrong_clock"]
+    assert causes(failed(late, machine(STALLED)), peers=[late]) == ["unknown", "wrong_clock"]
+    assert causes(failed(broken, machine(STALLED))) == ["hardware_fault", "wrong_clock"]
+
+
+def test_nobody_is_sent_to_unplug_a_server_without_hearing_that_it_may_be_flashing():
+    seen = Evidence(Failure("Gave up waiting for the firmware update.", "timeout"), MAC, bmc(**IN_POST))
+
+    (diagnosis,) = diagnose(seen, [])
+
+    assert "firmware update" in diagnosis.evidence
+    assert "If it is updating firmware, leave it on." in diagnosis.next_step
 
 
 def test_a_link_is_not_believed_down_where_servers_that_booted_say_the_same():

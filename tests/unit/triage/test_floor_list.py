@@ -10,7 +10,7 @@ def visit(host, rack="r1", unit=1, evidence="It is off."):
 
 
 def update(floor_list, *visits, keep=()):
-    floor_list.update({each.host: each for each in visits}, keep)
+    floor_list.update({each.host: each for each in visits}, lambda earlier: earlier.host in keep)
     with floor_list.csv_path.open(encoding="utf-8-sig", newline="") as rows:
         return list(csv.DictReader(rows))
 
@@ -36,6 +36,6 @@ def test_what_a_server_says_cannot_become_a_formula(tmp_path):
 
 
 def test_a_fleet_without_faults_gets_no_list(tmp_path):
-    FloorList(tmp_path).update({}, keep=())
+    FloorList(tmp_path).update({}, keep=bool)
 
     assert not (tmp_path / "reports").exists()
