@@ -76,6 +76,20 @@ def test_a_dgx_supply_is_judged_by_the_sensor_of_its_output(recorded, examine):
     assert examine(bmc, "dgx_h100") == ["degraded ticket supply lost"]
 
 
+def test_supplies_that_give_neither_health_nor_voltage_are_not_taken_for_unplugged(recorded, examine):
+    bmc = recorded(DELL)
+    for supply in editable(bmc, f"{DELL_CHASSIS}/Power")["PowerSupplies"]:
+        supply.update(LineInputVoltage=0, Status={"State": "Enabled", "Health": None})
+    assert examine(bmc) == ["unknown none unreadable", "degraded watch chassis opened"]
+
+
+def test_a_failed_dimm_that_shows_no_size_is_not_taken_for_an_empty_slot(recorded, examine):
+    bmc = recorded(DELL)
+    failed = {"CapacityMiB": 0, "Status": {"State": "Disabled", "Health": "Critical"}}
+    editable(bmc, "/redfish/v1/Systems/System.Embedded.1/Memory/DIMM.Socket.A1").update(failed)
+    assert "faulty ticket dimm failed" in examine(bmc)
+
+
 def test_a_resource_that_fails_costs_only_its_own_checks(recorded, examine):
     bmc = recorded(DELL)
     bmc.hooks["GET", f"{DELL_CHASSIS}/Thermal"] = lambda request: Reply(500)

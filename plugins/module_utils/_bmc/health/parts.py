@@ -10,6 +10,7 @@ from ..server import Server
 from .readings import Part, fitted, health_of, number, part_of
 
 _MIB = 2**20
+_UNWELL = ("warning", "critical")
 _NOT_FOR_THE_FABRIC = re.compile(r"Embedded|Integrated")
 
 
@@ -50,7 +51,8 @@ def read_dimms(server: Server) -> dict[str, list[Part]]:
     for module in fitted(server.members(server.system, "Memory")):
         size = number(module, "CapacityMiB")
         # A GPU's own memory can be listed too, and so can an empty slot that does not say Absent.
-        if size != 0 and not (text(module, "MemoryDeviceType") or "").startswith("HBM"):
+        is_empty = size == 0 and health_of(module) not in _UNWELL
+        if not is_empty and not (text(module, "MemoryDeviceType") or "").startswith("HBM"):
             dimm = part_of(module, text(module, "DeviceLocator") or text(module, "Id"))
             dimms.append(replace(dimm, size_bytes=None if size is None else int(size * _MIB)))
     return {"dimms": dimms}
@@ -75,8 +77,8 @@ def _supply(server: Server, document: Json) -> Part:
     line, volts = text(document, "LineInputStatus"), number(document, "LineInputVoltage")
     if line:
         supply.has_input = line == "Normal"
-    elif volts or (volts == 0 and supply.health != "ok"):
-        # A supply that is well and reads 0 V has no voltmeter.
+    elif volts or (volts == 0 and supply.health in _UNWELL):
+        # A supply that reads 0 V and does not complain may have no voltmeter.
         supply.has_input = volts != 0
     return supply
 
