@@ -36,7 +36,7 @@ options:
   columns:
     description:
       - The heading, or V(column C), for each variable whose column is not recognised. Null leaves a column unread.
-      - The keys are the host variables above, C(hostname) and C(role).
+      - The keys are the host variables above, C(hostname), C(role), and C(location) for cells such as V(R01-U07).
     type: dict
     default: {}
   name_format:
@@ -167,5 +167,7 @@ class InventoryModule(InventorySource):
     def _say_how_it_was_read(self, table: Table) -> None:
         for field in table.columns:
             self.display.v(f"{table.source}: {field} is column {table.label(field)}")
+        if unread := table.unread_columns():
+            self.display.v(f"{table.source}: no variable comes from column {', '.join(unread)}")
         if table.skipped_rows:
             self.display.v(f"{table.source}: no server in rows {', '.join(map(str, sorted(table.skipped_rows)))}")

@@ -82,6 +82,16 @@ def test_passwords_from_an_encrypted_workbook_reach_the_bmcs_unchanged(tmp_path)
     assert "WARNING" not in done.stdout
 
 
+@pytest.mark.slow
+def test_a_server_may_have_the_name_of_its_group(tmp_path):
+    configure(tmp_path, "handover", path="../servers.csv")
+    (tmp_path / "servers.csv").write_text("Hostname,Role,Rack\nhead,head,R1\n")
+
+    found = listed(tmp_path)
+
+    assert found["head"] == found["rack_r1"] == {"hosts": ["head"]}
+
+
 def test_a_refused_sheet_ends_the_run_even_without_the_projects_configuration(tmp_path):
     configure(tmp_path, "handover", path="../servers.csv").with_name("head.yml").write_text("head: {hosts: {h1: }}")
     (tmp_path / "servers.csv").write_text(as_csv(with_cell(4, "PXE MAC", "1122334455")))

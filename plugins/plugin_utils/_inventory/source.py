@@ -74,7 +74,8 @@ class InventorySource(BaseInventoryPlugin, Constructable):
         inventory: Any = self.inventory
         inventory.add_host(host.name)
         for group in host.groups:
-            inventory.add_child(inventory.add_group(group), host.name)
+            # add_child would take a host named head for the group.
+            inventory.add_host(host.name, inventory.add_group(group))
         added = inventory.get_host(host.name)
         for name, value in host.variables.items():
             added.set_variable(name, _literal(value) if name.endswith("password") else _as_data(value))

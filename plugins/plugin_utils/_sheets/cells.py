@@ -34,6 +34,9 @@ _HOST_NAME = re.compile(rf"(?![\d.]+$){_LABEL}(\.{_LABEL})*")
 _DOTTED_QUAD = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})\.([0-9]{1,3})\.([0-9]{1,3})")
 _UNIT = r"(?:r?u|unit)?\s*([0-9]{1,3})(?:[.,]0+)?\s*u?"
 _UNITS = re.compile(rf"{_UNIT}(?:\s*(?:-|\u2013|to)\s*{_UNIT})?", re.IGNORECASE)
+_RACK_AND_UNIT = re.compile(r"(.*?[0-9]|.*?[^\W_](?=[\W_]))[\W_]*((?:r?u|unit)\s*[0-9].*)", re.IGNORECASE)
+# A word processor's hyphens, and the prefix of a hexadecimal number.
+_AROUND_MAC_DIGITS = re.compile("[\u2010-\u2015]|^0[xX]")
 
 
 def unmarked(text: str) -> str:
@@ -47,7 +50,7 @@ def unmarked(text: str) -> str:
 def mac(text: str) -> str:
     _refuse_scientific(text)
     try:
-        address = normalize_mac(text)
+        address = normalize_mac(_AROUND_MAC_DIGITS.sub("", text))
     except FleetError:
         if text.isdigit() and len(text) < 12:
             raise FleetError(
@@ -94,6 +97,12 @@ def unit(text: str) -> int:
     if not units:
         raise FleetError("It is not a rack unit. Write it as 7, U7 or U7-U12.")
     return min(int(number) for number in units.groups() if number)
+
+
+def rack_and_unit(text: str) -> tuple[str, str] | None:
+    """The two parts of R01-U07, R01U07 or Rack 1, U7-U12."""
+    parts = None if _UNITS.fullmatch(text) else _RACK_AND_UNIT.fullmatch(text)
+    return (parts[1], parts[2]) if parts and _UNITS.fullmatch(parts[2]) else None
 
 
 def _refuse_scientific(text: str) -> None:

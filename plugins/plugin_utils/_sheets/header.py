@@ -46,9 +46,12 @@ def squashed(heading: str) -> str:
 
 
 class Columns:
-    """The fields of one kind of sheet. `chosen` has the user's heading for a field, or None to leave it unread."""
+    """The fields of one kind of sheet. `chosen` has the user's heading for a field, or None to leave it unread.
 
-    def __init__(self, fields: Sequence[Field], chosen: Mapping[str, str | None]) -> None:
+    `foreign` is a pattern for what makes a column another thing's, in brackets or above it, as in `Password (OS)`.
+    """
+
+    def __init__(self, fields: Sequence[Field], chosen: Mapping[str, str | None], foreign: str) -> None:
         names = [field.name for field in fields]
         for name in chosen:
             if name not in names:
@@ -58,6 +61,7 @@ class Columns:
         self._unread = chosen.keys() - self._chosen.keys()
         usual = [pattern for field in self._usual for pattern in field.headings]
         self._any = re.compile("|".join([*usual, *map(squashed, self._chosen.values())]))
+        self._is_foreign = re.compile(foreign).fullmatch
 
     def find_header(self, grid: Grid) -> Header | None:
         """The first of the rows that name the most fields."""
@@ -68,7 +72,7 @@ class Columns:
             if len(candidates) >= min(2, sum(map(bool, cells))):
                 read = {name: indexes for name, indexes in candidates.items() if name not in self._unread}
                 headers.append(Header(row, headings, {**read, **self._by_letter(headings)}))
-        return max(headers, key=lambda header: len(header.candidates), default=None)
+        return max(headers, key=lambda header: (len(header.candidates), _joins_rows(header, grid)), default=None)
 
     def merit(self, grid: Grid) -> int:
         header = self.find_header(grid)
@@ -93,15 +97,19 @@ class Columns:
         """A header may have two rows, with BMC above IP and MAC."""
         if not any(above[1:]):
             return cells
-        headings, spanning = [], ""
-        for upper, lower in zip_longest(above, cells, fillvalue=""):
+        headings, spanning, foreign = [], "", {}
+        for index, (upper, lower) in enumerate(zip_longest(above, cells, fillvalue="")):
             spanning = upper or spanning
             both = f"{spanning} {lower}"
             headings.append(both if lower and self._knows(both) else lower or upper)
-        return headings
+            if lower and self._is_foreign(squashed(spanning)):
+                foreign[index] = both
+        # A title that happens to name a switch takes no column away.
+        has_two_rows = any(heading not in cells and self._knows(heading) for heading in headings)
+        return [foreign.get(index, heading) for index, heading in enumerate(headings)] if has_two_rows else headings
 
     def _knows(self, heading: str) -> bool:
-        return any(map(self._any.fullmatch, {squashed(heading), *_readings(heading)}))
+        return any(map(self._any.fullmatch, {squashed(heading), *self._readings(heading)}))
 
     def _match(self, headings: list[str]) -> dict[str, list[int]]:
         whole = [squashed(heading) for heading in headings]
@@ -111,7 +119,7 @@ class Columns:
             if (indexes := [index for index, text in enumerate(whole) if text and text == squashed(heading)])
         }
         taken = {index for indexes in (*found.values(), *self._by_letter(headings).values()) for index in indexes}
-        for spellings in (whole, *zip(*map(_readings, headings))):
+        for spellings in (whole, *zip(*map(self._readings, headings))):
             for field in self._usual:
                 fits = [_fitting(pattern, spellings) - taken for pattern in field.headings]
                 if any(fits):
@@ -128,11 +136,16 @@ class Columns:
             if match and match[1].upper() in indexes
         }
 
+    def _readings(self, heading: str) -> tuple[str, str]:
+        """With what is in brackets in front, as `MAC (BMC)` needs, and without it, as `Rack (see plan)` does."""
+        bare, remark = squashed(_REMARK.sub("", heading)), squashed("".join(_REMARK.findall(heading)))
+        return remark + bare, remark + bare if self._is_foreign(remark) else bare
 
-def _readings(heading: str) -> tuple[str, str]:
-    """With what is in brackets in front, as `MAC (BMC)` needs, and without it, as `Rack (see plan)` does."""
-    bare = squashed(_REMARK.sub("", heading))
-    return squashed("".join(_REMARK.findall(heading))) + bare, bare
+
+def _joins_rows(header: Header, grid: Grid) -> bool:
+    """BMC above IP is the header, although BMC alone names the same field."""
+    apart = {squashed(cell) for row in (header.row - 1, header.row) for cell in grid.rows.get(row, [])}
+    return any(squashed(header.headings[indexes[0]]) not in apart for indexes in header.candidates.values())
 
 
 def _fitting(pattern: str, spellings: Sequence[str]) -> set[int]:

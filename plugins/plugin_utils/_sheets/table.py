@@ -43,7 +43,7 @@ class Table:
         self.columns = {field: indexes[0] for field, indexes in header.candidates.items()}
         self.rows: list[int] = []
         self.skipped_rows: list[int] = []
-        """Totals, remarks and repeated headers."""
+        """Totals, remarks and repeated headers, as far as their form tells."""
         self._grid = grid
         self._problems: list[Problem] = []
         for row, cells in grid.rows.items():
@@ -82,6 +82,12 @@ class Table:
         """All of a row, by heading."""
         cells = self._grid.rows[row] + [""] * len(self.header.headings)
         return {" ".join(heading.split()): cell for heading, cell in zip(self.header.headings, cells) if heading}
+
+    def unread_columns(self) -> list[str]:
+        read = set(self.columns.values())
+        return [
+            self.header.label(index) for index, text in enumerate(self.header.headings) if text and index not in read
+        ]
 
     def label(self, field: str) -> str | None:
         return self.header.label(self.columns[field]) if field in self.columns else None

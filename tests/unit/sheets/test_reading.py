@@ -12,6 +12,7 @@ FORMS = {
     "title": as_csv([["Order 4711; rack, stack; and cable"], ["Customer:", "Lab"], ["Rack"], [], HEADER, *ROWS]),
     "empty rows": as_csv([[], HEADER, [""] * 7, ROWS[0], [" "], *ROWS[1:], []]),
     "footers": as_csv([HEADER, *ROWS, [], ["Total", "3"], ["Checked by:", "Kim"], ["CONFIDENTIAL"], ["3 servers"]]),
+    "title that names a switch": as_csv([["Network:", "InfiniBand"], HEADER, *ROWS]),
     "header on each page": as_csv([HEADER, ROWS[0], ["Page 2"], HEADER, *ROWS[1:]]),
     "empty slot": as_csv([HEADER, *ROWS, ["", "", "", "", "", "R02", "7"]]),
     "semicolons": "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";"),
@@ -54,7 +55,10 @@ def test_the_form_of_a_sheet_does_not_change_the_inventory(form):
 
 @pytest.mark.parametrize(
     "mac",
-    ["00-1B-21-0A-00-11", "001b.210a.0011", "001B210A0011", "0:1b:21:a:0:11", "00 1b 21 0a 00 11", "001b21-0a0011"],
+    [
+        *("00-1B-21-0A-00-11", "001b.210a.0011", "001B210A0011", "0:1b:21:a:0:11", "00 1b 21 0a 00 11"),
+        *("001b21-0a0011", "0x001B210A0011", "00-1B-21-0A-00-11".replace("-", "\u2011")),
+    ],
 )
 def test_any_usual_spelling_of_a_mac_is_read(mac):
     assert hosts(with_cell(2, "PXE MAC", mac)) == hosts(CLEAN)
@@ -71,6 +75,8 @@ def test_any_usual_spelling_of_a_mac_is_read(mac):
         ("NIC 1 MAC\n(see label)", "02:00:00:00:00:01", "node_mac"),
         ("iDRAC Default Password", "x", "bmc_password"),
         ("BMC User", "ADMIN", "bmc_username"),
+        ("Bootstrap MAC", "02:00:00:00:00:01", "node_mac"),
+        ("IP (OS)", "10.0.0.1", "ansible_host"),
         ("Cabinet", "A1", "node_rack"),
         ("Profile", "dell_xe9680", "node_profile"),
     ],
@@ -86,6 +92,64 @@ def test_the_more_exact_heading_wins_and_other_columns_set_nothing():
     assert hosts([header, row]) == {
         "7xk2p31": {"node_serial": "7XK2P31", "node_mac": "02:00:00:00:00:02", "groups": ["gpu_nodes"]}
     }
+
+
+def test_dell_omnias_mapping_file_is_read_with_its_roles():
+    found = hosts(
+        "FUNCTIONAL_GROUP_NAME,GROUP_NAME,SERVICE_TAG,PARENT_SERVICE_TAG,HOSTNAME,ADMIN_MAC,ADMIN_IP,BMC_MAC,BMC_IP,IB_IP\n"
+        "slurm_control_node_x86_64,grp0,7XK2P30,,ctl,02:00:00:00:00:01,10.0.0.1,02:00:00:00:01:01,10.1.0.1,\n"
+        "slurm_node_x86_64,grp1,7XK2P31,7XK2P30,gpu1,02:00:00:00:00:02,10.0.0.2,02:00:00:00:01:02,10.1.0.2,10.2.0.2\n"
+    )
+
+    assert found["ctl"]["groups"] == ["head"]
+    assert found["gpu1"] == {
+        "node_serial": "7XK2P31",
+        "ansible_host": "10.0.0.2",
+        "node_mac": "02:00:00:00:00:02",
+        "bmc_address": "10.1.0.2",
+        "bmc_mac": "02:00:00:00:01:02",
+        "groups": ["gpu_nodes"],
+    }
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["Serial", "BMC IP", "Password (OS)", "Name (Switch)", "MAC (InfiniBand)"]],
+        [["Serial", "BMC", "OS", "ToR Switch", ""], ["", "IP", "Password", "Name", "MAC"]],
+    ],
+)
+def test_a_column_of_another_device_or_of_the_os_is_not_taken_for_the_servers(header):
+    assert hosts([*header, ["A1", "10.1.0.1", "x", "leaf1", "02:00:00:00:00:01"]]) == {
+        "a1": {"node_serial": "A1", "bmc_address": "10.1.0.1", "node_mac_from_bmc": True, "groups": ["gpu_nodes"]}
+    }
+
+
+@pytest.mark.parametrize("heading", ["Location", "Rack Location", "Rack/U", "Rack Position"])
+@pytest.mark.parametrize("cell", ["R01-U07", "R01U7", "R01 / U12-U7", "R01, Unit 7", "R01.RU07"])
+def test_rack_and_unit_may_share_a_cell(heading, cell):
+    assert hosts([["Serial", heading], ["A1", cell]]) == hosts([["Serial", "Rack", "U"], ["A1", "R01", "7"]])
+
+
+def test_only_a_cell_that_gives_both_is_taken_for_rack_and_unit():
+    assert "node_rack" not in hosts([["Serial", "Location"], ["A1", "Dallas"]])["a1"]
+    assert "node_rack" not in hosts([["Serial", "Position"], ["A1", "U7-U12"]])["a1"]
+    assert hosts([["Serial", "Rack", "U"], ["A1", "DH1-U12", "7"]])["dh1-u12-u07"]["node_rack"] == "DH1-U12"
+    assert hosts([["Serial", "Rack"], ["A1", "DH1-U12"]], columns={"node_unit": None})["a1"]["node_rack"] == "DH1-U12"
+    assert "row 3, column B (Location): Other cells" in str(refusal("Serial,Location\nA1,R01-U07\nA2,13\n"))
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Hostname,Serial\ngpu1,7XK2P31\nsource,7XK2P32\nTotal,2\n",
+        "Password,Serial\nx,7XK2P31\n# x:,7XK2P32\nChecked by:,Michael\n",
+        "BMC IP,Hostname\n10.1.0.1,gpu1\nNote:\n10.1.0.2,gpu2\n",
+        "Hostname,MAC\ngpu1,020000000001\nend,020000000002\n",
+    ],
+)
+def test_a_server_is_never_passed_over_as_a_remark(sheet):
+    assert len(hosts(sheet)) == 2
 
 
 def test_two_columns_that_fit_equally_are_refused_until_one_is_chosen():

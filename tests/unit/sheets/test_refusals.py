@@ -26,6 +26,8 @@ from tests.support.sheets import HEADER, ROWS, as_csv, hosts, places, refusal, w
         ("iDRAC IP", "10100012", "neither an IP address"),
         ("iDRAC IP", "https://10.1.0.11:443", "duplicate of row 2"),
         ("Password", "one\ntwo", "several lines"),
+        ("Rack", "R1", "differs from that in row 2 only in zeros or spaces"),
+        ("Rack", "R 01", "differs from that in row 2 only in zeros or spaces"),
         ("U", "7-Dec", "not a rack unit"),
         ("U", "U01", "duplicate of row 2"),
     ],

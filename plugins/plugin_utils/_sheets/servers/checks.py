@@ -66,6 +66,17 @@ def _one_spelling(bmc_address: str) -> str:
     return address.host if address.port in (80, 443) else address.endpoint
 
 
+def check_racks(table: Table, servers: Sequence[Server]) -> None:
+    """R1, R01 and R 01 would be three racks, each with its own names and its own share of the power-ons."""
+    firsts: dict[tuple[str, ...], Server] = {}
+    for server in servers:
+        if rack := server.values.get("node_rack"):
+            first = firsts.setdefault(tuple(re.findall(r"[^\W\d_]+|[1-9][0-9]*|0(?![0-9])", rack.casefold())), server)
+            if first.values["node_rack"] != rack:
+                message = f"This rack differs from that in row {first.row} only in zeros or spaces. Spell them alike."
+                table.complain(message, server.row, "node_rack")
+
+
 def check_serials(table: Table, servers: Sequence[Server], confirmed: Collection[str]) -> None:
     """A serial of digits alone that is shorter than the rest has lost its leading zeros."""
     if "node_serial" not in table.columns:

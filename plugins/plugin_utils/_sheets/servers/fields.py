@@ -22,18 +22,24 @@ _MAC = r"mac(address|addr|id)?"
 _PASSWORD = r"(password|passwd|pass|pwd|pw)"
 _USER = r"(user(name|id)?|login|account)"
 SERVICE_TAG = r"(dell|system)?(service|svc)tag(number|no)?"
+FOREIGN = (
+    r"(ib|ipoib|infiniband|hca|roce|rdma|fabric|storage|dpu|bluefield|os|linux|ubuntu|ssh|bios|tor|leaf|pdu|psu|gpu"
+    r"|(tor|leaf|mgmt|management|oob|ib)?switch|(mother|main|base)?board|mb|disk|drive|(nic|lan|lom|port)[2-9])"
+    r"(port|nic)?\d*"
+)
+"""Whose MAC address, serial or password a column may hold, other than the server's or its BMC's."""
 
 FIELDS = (
-    Field("hostname", [rf"{_HOST}name|inventoryhostname", "host|node|server|name|fqdn"]),
+    Field("hostname", [rf"{_HOST}name|(inventory|os)hostname", "host|node|server|name|fqdn"]),
     Field(
         "node_serial", [rf"{SERVICE_TAG}{_SERIAL}?|{_SERIAL}{SERVICE_TAG}", rf"{_HOST}?{_SERIAL}", f"chassis{_SERIAL}"]
     ),
-    Field("ansible_host", [rf"ansiblehost|{_HOST}({_IP}|address)", _IP]),
+    Field("ansible_host", [rf"ansiblehost|{_HOST}({_IP}|address)", rf"(admin|pxe|provisioning){_IP}", _IP]),
     Field(
         "node_mac",
         [
-            rf"(pxe|boot|pxeboot|provisioning)(nic|port)?{_MAC}|{_MAC}pxe",
-            rf"{_HOST}{_MAC}",
+            rf"(pxe|boot|pxeboot|bootstrap|provisioning)(nic|port)?{_MAC}|{_MAC}pxe",
+            rf"({_HOST}|admin){_MAC}",
             rf"(embedded|onboard|integrated)?((nic|lom|lan|eno)(port)?1?|eth0){_MAC}1?|{_MAC}(nic|lom|lan)?1",
             _MAC,
         ],
@@ -50,8 +56,9 @@ FIELDS = (
             "(rack)?(position|slot|elevation)",
         ],
     ),
+    Field("location", [r"(device|server|physical)?location|rack(and)?(u|unit)location|rackandu(nit)?"]),
     Field("node_profile", [r"(node|hardware)?profile"]),
-    Field("role", [rf"{_HOST}?roles?", r"(ansible|inventory)?groups?"]),
+    Field("role", [rf"{_HOST}?roles?", r"(ansible|inventory)?groups?|functionalgroup(name)?"]),
 )
 
 
@@ -101,6 +108,20 @@ def _rack(text: str) -> str:
     return text
 
 
+def _part_of_position(index: int, parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def read(text: str) -> Any:
+        if not (parts := cells.rack_and_unit(text)):
+            raise FleetError("Other cells of this column give both rack and unit. Write it as they do, or as R01-U07.")
+        return parse(parts[index])
+
+    return read
+
+
+def _unit(text: str) -> int:
+    parts = cells.rack_and_unit(text)
+    return cells.unit(parts[1] if parts else text)
+
+
 def _unmarked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
     return lambda text: parse(bare) if (bare := cells.unmarked(text)) else ""
 
@@ -115,8 +136,13 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "bmc_username": _unmarked(str),
     "bmc_password": str,
     "node_rack": _unmarked(_rack),
-    "node_unit": _unmarked(cells.unit),
+    "node_unit": _unmarked(_unit),
     "node_profile": _unmarked(str),
     "role": _unmarked(str),
 }
 """Each returns the empty string for a cell that only says that there is no value."""
+POSITION_PARSERS = {
+    "node_rack": _unmarked(_part_of_position(0, _rack)),
+    "node_unit": _unmarked(_part_of_position(1, cells.unit)),
+}
+"""For a sheet in which the two share a column."""

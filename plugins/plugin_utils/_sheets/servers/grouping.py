@@ -14,8 +14,8 @@ from ..table import Table
 from .fields import Server, slug
 
 _USUAL_ROLES = {
-    "gpu_nodes": "gpu|compute|gpucompute|worker|gpuworker|training",
-    "head": "head",
+    "gpu_nodes": "gpu|compute|gpucompute|worker|gpuworker|training|slurmnode.*",
+    "head": "head|slurmcontrolnode.*",
     "maas": "maas",
     "mirrors": "(registry)?mirrors?",
     "ufm": "ufm",
@@ -68,7 +68,8 @@ class Grouping:
             if known and all(known):
                 return [group for groups in known for group in groups]
         raise FleetError(
-            f"This role is not one of {', '.join(ROLE_GROUPS)}. Give its groups in `roles`, or none to leave it out."
+            f"This role is not one of {', '.join(ROLE_GROUPS)}. Give its groups in `roles`, or none to leave it out. "
+            "If the column holds no roles, set `columns: {role: null}`."
         )
 
     def _known(self, role: str) -> list[str]:
