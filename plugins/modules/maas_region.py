@@ -11,7 +11,7 @@ version_added: 0.1.0
 author: The gpufleet.cluster maintainers
 description:
   - Installs the snap, makes a role and a database in the host's PostgreSQL, initialises MAAS as region and rack
-    controller, makes an administrator, and waits for the API. It disables C(systemd-timesyncd), as MAAS runs chrony.
+    controller, makes an administrator, and waits for the API. It disables the host's time daemon, as MAAS runs its own.
   - A run that was killed is finished by the next. A MAAS that is set up is never initialised again, upgraded or moved
     to another address. Where the options ask for that, a warning gives the command.
   - The database's password is random, and only MAAS keeps it. No password is on a command line.
@@ -56,7 +56,9 @@ options:
     description: An HTTP proxy to the snap store, which snapd is given before the install.
     type: str
   snap_files:
-    description: Instead of the store, what C(snap download) wrote, on this host. A base snap comes before MAAS's.
+    description:
+      - Instead of the store, the C(.snap) and C(.assert) files that C(snap download) wrote, on this host.
+      - Give those of snapd, of MAAS's base snap and of MAAS, in that order.
     type: list
     elements: path
     default: []

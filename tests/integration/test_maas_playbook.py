@@ -80,3 +80,16 @@ def test_a_range_over_a_hosts_address_stops_the_run_before_dhcp_is_on(tmp_path, 
     assert run.returncode == 2
     assert "static address of gpu001 (10.77.1.1)" in " ".join(run.stdout.split())
     assert site.client().read("subnets/")[0]["vlan"]["dhcp_on"] is False
+
+
+@pytest.mark.slow
+def test_the_role_os_puts_no_second_chrony_on_a_head_node_that_runs_maas(tmp_path):
+    head = {"hosts": {"maas01": None, "head01": None}, "vars": {"ansible_ssh_executable": "/bin/false"}}
+    inventory, playbook = tmp_path / "inventory.yml", tmp_path / "playbook.yml"
+    inventory.write_text(yaml.safe_dump({"head": head, **SERVER_WITHOUT_LOGIN}))
+    playbook.write_text(yaml.safe_dump([{"hosts": "head", "roles": ["gpufleet.cluster.os"]}]))
+
+    run = run_ansible(tmp_path, "ansible-playbook", "-i", inventory, playbook)
+
+    # Chrony is all that the role gives a head node, so only a host that is to get it is tried.
+    assert re.findall(r"^(\w+) +: .*unreachable=(\d)", run.stdout, re.MULTILINE) == [("head01", "1"), ("maas01", "0")]

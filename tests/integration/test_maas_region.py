@@ -52,7 +52,7 @@ def test_a_bare_host_gets_maas_and_no_secret_is_on_a_command_line_or_in_the_log(
     assert list(region.converge().steps) == list(foreseen.steps)
 
     state = host.state
-    assert (state["mode"], state["running"], state["timesyncd"]) == ("region+rack", True, "disabled")
+    assert (state["mode"], state["running"], state["units"]) == ("region+rack", True, {"systemd-timesyncd": "disabled"})
     assert admin_password(host) == PASSWORD
     database_password = state["database_uri"].split(":")[2].split("@")[0]
     in_sight = " ".join(word for call in state["calls"] for word in call)
@@ -72,6 +72,14 @@ def test_a_run_that_died_is_finished_by_the_next(host, region, moment):
     assert host.state["running"]
     assert admin_password(host) == PASSWORD
     assert region.converge().steps == {}
+
+
+def test_the_chrony_of_a_host_that_was_configured_first_makes_way_for_that_of_maas(host, region):
+    host.set(units={"systemd-timesyncd": "masked", "chrony": "enabled"})
+
+    region.converge()
+
+    assert host.state["units"] == {"systemd-timesyncd": "masked", "chrony": "disabled"}
 
 
 def test_a_maas_that_is_set_up_is_neither_upgraded_nor_moved_but_a_deleted_key_is_replaced(host, region):

@@ -39,7 +39,7 @@ def private_postgres():
     """Like Debian's own cluster, it wants a password from whoever comes over TCP. It logs every statement."""
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not found:
-        pytest.skip("PostgreSQL is not installed: apt-get install postgresql")
+        pytest.skip("PostgreSQL is not installed. As root, `make test-all` installs it.")
     with tempfile.TemporaryDirectory(prefix="gpufleet-pg-") as directory:
         if os.geteuid() == 0:
             shutil.chown(directory, "postgres")
@@ -58,8 +58,8 @@ class MaasHost:
         self.postgres = postgres
         postgres.sql("DROP DATABASE IF EXISTS maasdb; DROP ROLE IF EXISTS maas;")
         self._file = directory / "host.json"
-        fresh = {"version": None, "mode": "none", "running": False, "timesyncd": "enabled", "calls": []}
-        self._file.write_text(json.dumps({**fresh, "api_key": API_KEY}))
+        fresh = {"version": None, "mode": "none", "running": False, "calls": []}
+        self._file.write_text(json.dumps({**fresh, "units": {"systemd-timesyncd": "enabled"}, "api_key": API_KEY}))
         programs = directory / "bin"
         programs.mkdir()
         script = Path(__file__).with_name("maas_snap.py")

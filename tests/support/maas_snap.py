@@ -114,10 +114,13 @@ def snap(command, *arguments):
 
 
 def systemctl(command, *arguments):
+    unit = arguments[-1]
+    if unit not in state["units"]:
+        sys.exit(f"Failed to get unit file state for {unit}.service: No such file or directory")
     if command == "disable":
-        save(timesyncd="disabled")
+        save(units={**state["units"], unit: "disabled"})
     else:
-        print(state["timesyncd"])
+        print(state["units"][unit])
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ argument_specs:
         type: str
         default: ""
       maas_snap_files:
-        description: Instead of the store, the files that `snap download` wrote, on the host. Base snaps come first.
+        description: Instead of the store, the host's files from `snap download`, for snapd, MAAS's base and MAAS, in that order.
         type: list
         elements: str
         default: []

@@ -39,6 +39,8 @@
           - path: /etc/chrony/chrony.conf
             line: sourcedir /etc/chrony/sources.d
         services: [chrony]
+      # MAAS runs a chrony of its own, and two would pull at one clock.
+      when: "'maas' not in group_names"
 
     - name: Raise the limits on locked memory and open files
       gpufleet.cluster.host_component:

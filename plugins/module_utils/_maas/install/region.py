@@ -5,6 +5,7 @@ from __future__ import annotations
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from ..._core import commands
 from ..._core.deadline import Deadline
@@ -15,7 +16,7 @@ from . import snap
 from .database import Database
 
 OLDEST_POSTGRESQL = {"3.4": 14, "3.5": 14, "3.6": 14, "3.7": 16}
-_TIMESYNCD = "systemd-timesyncd"
+_TIME_DAEMONS = ("systemd-timesyncd", "chrony", "ntp", "ntpsec", "openntpd")
 
 
 @dataclass
@@ -75,7 +76,10 @@ class Region:
             (unfinished, "finish the migrations of the run that was interrupted", snap.finish_initialising),
             (lacks_key, f"give the administrator {self.admin_username} an account and a key", self._create_admin),
             (is_new or unfinished, "wait for the API", self._wait_for_api),
-            (_is_timesyncd_enabled(), f"disable {_TIMESYNCD}, as MAAS keeps the time itself", _disable_timesyncd),
+            *(
+                (_is_enabled(daemon), f"disable {daemon}, as MAAS keeps the time itself", partial(_disable, daemon))
+                for daemon in _TIME_DAEMONS
+            ),
         )
         return Setup({words: step for is_due, words, step in wanted if is_due}, self._left_alone(installed, settings))
 
@@ -156,9 +160,9 @@ def _why_not_ready(client: MaasClient) -> str | None:
         return str(error)
 
 
-def _is_timesyncd_enabled() -> bool:
-    return commands.run(["systemctl", "is-enabled", _TIMESYNCD], 60).stdout.strip() == "enabled"
+def _is_enabled(unit: str) -> bool:
+    return commands.run(["systemctl", "is-enabled", unit], 60).stdout.strip() == "enabled"
 
 
-def _disable_timesyncd() -> None:
-    commands.run(["systemctl", "disable", "--now", _TIMESYNCD], 120).checked()
+def _disable(unit: str) -> None:
+    commands.run(["systemctl", "disable", "--now", unit], 120).checked()
