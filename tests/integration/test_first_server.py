@@ -41,6 +41,7 @@ class Site:
             "ansible_user": "ubuntu",
             "ansible_become": False,
             "ansible_ssh_executable": str(directory / "ssh"),
+            "ansible_ssh_common_args": f"-o UserKnownHostsFile={self.state}/known_hosts",
             "bmc_address": f"127.0.0.1:{self.bmc.port}",
             "bmc_username": "root",
             "bmc_password": PASSWORD,
@@ -188,3 +189,32 @@ def test_a_bmc_that_cannot_reach_the_medium_leaves_the_server_off_and_nothing_se
 
     assert f"Check that the BMC's network reaches http://{support.CONTROLLER}:{site.port}/" in output.replace("''", "'")
     assert (site.bmc.resets, support.is_listening(site.port)) == ([], False)
+
+
+@pytest.mark.slow
+def test_a_bmc_that_wants_its_password_changed_gets_it_from_the_controller(site):
+    site.bmc.plant("must_change_password")
+    site.variables |= {"bmc_new_password": "Another-0ne", "bmc_allow_unconfirmed": True, "bmc_delegate_to": "maas01"}
+
+    output = site.run("--diff")
+
+    assert (site.bmc.access.password, site.bmc.boots) == ("Another-0ne", ["Cd", "Hdd"])
+    assert "Another-0ne" not in output
+
+
+@pytest.mark.slow
+def test_an_inventory_with_which_ssh_would_not_find_the_new_host_key_is_refused(site):
+    del site.variables["ansible_ssh_common_args"]
+
+    assert "ansible_ssh_common_args lacks" in site.run(status=2)
+    assert site.bmc.writes == []
+
+
+@pytest.mark.slow
+def test_a_download_that_fails_is_explained_without_its_password(site, tmp_path):
+    with serving_directory(tmp_path / "image", login="deploy:hunter2") as url:
+        site.variables["first_server_iso"] = url.replace("//", "//deploy:hunter2@") + "/withdrawn.iso"
+        output = site.run(status=2)
+
+    assert "Set first_server_iso to a URL" in output
+    assert ("hunter2" in output, site.bmc.writes) == (False, [])

@@ -61,7 +61,7 @@ def read_settings(given: Mapping[str, Any], other_problems: Sequence[str] = ()) 
         apt_mirror=read("first_server_apt_mirror", _mirror),
     )
     if problems or other_problems:
-        raise FleetError("\n- ".join(["Nothing was changed. Correct the inventory:", *problems, *other_problems]))
+        raise FleetError("\n- ".join(["Nothing was installed. Correct the inventory:", *problems, *other_problems]))
     return settings
 
 

@@ -5,7 +5,8 @@ first_server_dns_servers: []
 first_server_ssh_keys: []
 first_server_apt_mirror: ""
 
-first_server_iso: https://releases.ubuntu.com/24.04.3/ubuntu-24.04.3-live-server-amd64.iso
+# releases.ubuntu.com drops a point release some time after the next one.
+first_server_iso: https://old-releases.ubuntu.com/releases/24.04.3/ubuntu-24.04.3-live-server-amd64.iso
 first_server_iso_sha256: c3514bf0056180d09376462a7a1b4f213c1d6e8ea67fae5c25099c6fd3d8274b
 
 first_server_serve_address: ""

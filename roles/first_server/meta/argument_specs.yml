@@ -33,7 +33,7 @@ argument_specs:
       first_server_iso:
         description: The live-server image of Ubuntu 22.04 or 24.04, as a URL or as a path on the controller.
         type: str
-        default: https://releases.ubuntu.com/24.04.3/ubuntu-24.04.3-live-server-amd64.iso
+        default: https://old-releases.ubuntu.com/releases/24.04.3/ubuntu-24.04.3-live-server-amd64.iso
       first_server_iso_sha256:
         description: That image's checksum, from Ubuntu's C(SHA256SUMS).
         type: str

@@ -12,11 +12,22 @@
       hosts: ["{{ inventory_hostname }}"]
       pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
       timeout: "{{ bmc_timeout | default(60) }}"
+    gpufleet.cluster.bmc_account: *bmc
     gpufleet.cluster.bmc_boot: *bmc
     gpufleet.cluster.bmc_media: *bmc
     gpufleet.cluster.bmc_power: *bmc
     gpufleet.cluster.bmc_wait: *bmc
   block:
+    # site.yml does not take this server, and a new BMC may answer nothing until its password has been changed.
+    - name: Replace the BMC's factory password
+      gpufleet.cluster.bmc_account:
+        allow_unconfirmed: "{{ bmc_allow_unconfirmed | default(false) }}"
+        repin: "{{ bmc_repin | default([]) }}"
+        poll_interval: "{{ gpufleet_poll_interval | default(omit) }}"
+      delegate_to: "{{ _first_server_delegate }}"
+      register: _first_server_step
+      failed_when: _first_server_step_failed
+
     - name: Confirm the BMC's serial, and read the power state
       gpufleet.cluster.bmc_info:
         gather: [boot]

@@ -26,6 +26,15 @@
   # Its messages quote the URL.
   no_log: "{{ first_server_iso is search('[@?]') }}"
   when: "'://' in first_server_iso and not ansible_check_mode"
+  register: _first_server_download
+  ignore_errors: true
+
+- name: Say what to do about a download that failed
+  ansible.builtin.fail:
+    msg: >-
+      Ubuntu's image was not downloaded, or has another checksum. Set first_server_iso to a URL that the controller
+      reaches, or to a path there, and first_server_iso_sha256 to that image's checksum.
+  when: _first_server_download is failed
 
 - name: Build the medium
   gpufleet.cluster.first_server_medium:

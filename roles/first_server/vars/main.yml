@@ -13,6 +13,8 @@ _first_server_settings:
   web_dir: "{{ first_server_web_dir }}"
 
 _first_server_file: "{{ _first_server_plan.medium | basename }}"
-_first_server_delegate: "{{ bmc_delegate_to | default('localhost') }}"
+# The MAAS server often reaches the other BMCs for the controller, but cannot do so for its own install.
+_first_server_delegate: >-
+  {{ 'localhost' if bmc_delegate_to | default(inventory_hostname) == inventory_hostname else bmc_delegate_to }}
 # With `hosts`, a module names a bad host in its result and does not fail.
 _first_server_step_failed: "{{ _first_server_step.failed_hosts | default([inventory_hostname]) | length > 0 }}"
