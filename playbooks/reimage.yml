@@ -28,16 +28,25 @@
     - name: Reinstall
       tags: reimage
       block:
-        - name: Confirm each BMC's serial  # noqa: run-once[task]
-          gpufleet.cluster.bmc_info:
-            hosts: "{{ ansible_play_hosts }}"
-            gather: []
-            pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
-            repin: "{{ bmc_repin | default([]) }}"
-            timeout: "{{ bmc_timeout | default(omit) }}"
+        - name: Ask the BMCs  # noqa: run-once[task]
           run_once: true
           delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
-          register: _reimage_bmcs
+          module_defaults:
+            group/gpufleet.cluster.bmc:
+              pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
+              repin: "{{ bmc_repin | default([]) }}"
+              timeout: "{{ bmc_timeout | default(60) }}"
+          block:
+            - name: Follow the BMCs whose address has changed
+              gpufleet.cluster.bmc_discovery:
+                hosts: "{{ ansible_play_hosts }}"
+              register: _reimage_discovery
+
+            - name: Confirm each BMC's serial
+              gpufleet.cluster.bmc_info:
+                hosts: "{{ ansible_play_hosts | difference(_reimage_discovery.failed_hosts) }}"
+                gather: []
+              register: _reimage_bmcs
 
         - name: Ask MAAS about the machines  # noqa: run-once[task]
           gpufleet.cluster.maas_machine_info:
@@ -76,7 +85,7 @@
                 # Undefined, and so an error, if the check of --limit was skipped.
                 hosts: "{{ _reimage_named.hosts }}"
                 nodes: "{{ ansible_play_hosts | map('extract', hostvars, '_reimage_node') }}"
-                bmcs: "{{ _reimage_bmcs }}"
+                bmcs: "{{ _reimage_bmcs | combine({'failed_hosts': _reimage_discovery.failed_hosts}, recursive=true) }}"
                 maas: "{{ _reimage_machines }}"
                 os_serials: "{{ dict(ansible_play_hosts | zip(_serials)) }}"
                 unreachable: "{{ reimage_unreachable | default([]) }}"
@@ -93,6 +102,7 @@
                 keep_other_disks: true
                 hwe_kernel: "{{ os_hwe_kernel | default(omit, true) }}"
                 user_data: "{{ os_user_data | default(omit, true) }}"
+                retries: "{{ os_deploy_retries | default(omit) }}"
                 bmc_system_ids: "{{ _reimage_plan.bmc_system_ids }}"
                 wait_timeout: "{{ os_deploy_timeout | default(7200) }}"
                 poll_interval: "{{ gpufleet_poll_interval | default(omit) }}"

@@ -12,10 +12,11 @@ from ..module_utils._core.errors import FleetError
 from ..module_utils._core.identifiers import normalize_mac
 from ..module_utils._core.schema import whole_number
 from ..module_utils._core.steps import Target
-from ..module_utils._maas.wanted import is_ip_address
+from ..module_utils._maas.wanted import State, is_ip_address
 from ..plugin_utils._access.in_force import password_in_force
 from ..plugin_utils._fleet.fleet_action import FleetAction
 from ..plugin_utils._fleet.variables import HostVariables
+from ..plugin_utils._reimage.progress import INSTALLING, read_progress
 
 _ONE_MACHINE_OPTIONS = ("mac", "hostname", "ip_address", "bmc_address", "bmc_system_id", "replace_installation")
 
@@ -63,7 +64,16 @@ class ActionModule(FleetAction):
             "bmc_system_id": str(system_id) if system_id else None,
             "root_disk": host.get("os_root_disk") or None,
             "replace_installation": self._installation_to_replace(host.name),
+            **self._care_for_data_drives(host.name),
         }
+
+    def _care_for_data_drives(self, name: str) -> dict[str, Any]:
+        """Whichever playbook finishes a reimage must keep what the reimage promised to keep."""
+        deploys = self.text("state") in (None, State.DEPLOYED.value)
+        progress = read_progress(self.state_dir, name) if deploys else None
+        if progress is None or progress.stage != INSTALLING:
+            return {}
+        return {"keep_other_disks": True, "former_os_disks": progress.os_disks}
 
     def _installation_to_replace(self, name: str) -> int | None:
         installation = self._installations.get(name)

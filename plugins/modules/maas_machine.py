@@ -111,7 +111,9 @@ options:
     description:
       - A deployment B(wipes the signatures of every disk) that MAAS has on record. This takes all but the root disk out
         of the record first, so that the installer leaves them alone. Commissioning brings them back.
-      - Without O(root_disk), the root disk is the one disk that MAAS's layout uses.
+      - Without O(root_disk), the root disk is the one disk that MAAS's layout uses. Commissioning may have moved
+        that to a data drive.
+      - With O(hosts), this is always on for a host whose C(reimage) was interrupted.
       - The machine is not released while MAAS's setting C(enable_disk_erasing_on_release) is on.
     type: bool
     default: false
@@ -119,7 +121,8 @@ options:
     description:
       - With O(state=deployed), release and reinstall the machine, B(whatever runs on it), if this is its
         RV(installation_id). The new installation has another id, so a second run changes nothing.
-      - The C(reimage) playbook uses this after making sure that the host is idle.
+      - The C(reimage) playbook uses this after making sure that the host is idle. So if an outage of MAAS delays the
+        release by ten minutes, the machine fails and is left running.
     type: int
   replace_installations:
     description:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._reimage.progress import Progress, write_progress
 from lab.maas import Status
 from tests.support.maas import API_KEY, BMC_PASSWORD, Site
 from tests.support.playbooks import run_tasks
@@ -131,3 +132,23 @@ def test_a_refused_key_fails_the_hosts_and_no_hosts_need_no_maas(site, tmp_path)
     assert "ip_address cannot be set" in run.results["mixed"]["msg"]
     assert len(site.maas.requests) == 2
     assert_no_secret(run)
+
+
+@pytest.mark.slow
+def test_a_plain_deployment_spares_the_data_drives_of_a_host_whose_reimage_was_killed(site, tmp_path):
+    released, recommissioned, given_up = site.servers
+    site.run(root_disk={"model": "*BOSS*"})
+    site.run("released")
+    for server in site.servers:
+        site.maas.hardware(server.mac).wiped.clear()
+        stage = "done" if server is given_up else "installing"
+        write_progress(tmp_path / "state", server.name, Progress(stage, 1, ["BOOT0"], [server.name], 0, 0))
+    moved = site.maas.machine(recommissioned.mac)
+    moved.root_disk = moved.chosen_boot_disk = moved.disks[0]
+    deploy = task("maas_machine", "deployed", hosts=EVERY_HOST, url=site.url, api_key=API_KEY, **QUICK)
+
+    run = run_tasks(tmp_path, [deploy], hosts={server.name: variables(server) for server in site.servers})
+
+    wiped = [site.maas.hardware(server.mac).wiped for server in site.servers]
+    assert wiped == [["BOOT0"], [], ["DATA0", "DATA1", "BOOT0"]], run.output
+    assert "may hold data" in run.results["deployed"]["failed_hosts"][recommissioned.name]

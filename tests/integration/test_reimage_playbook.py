@@ -44,6 +44,10 @@ class Fleet(Site):
             self.maas.hardware(server.mac).wiped.clear()
             identity = {"node_mac": server.mac, "node_serial": server.bmc.spec.service_tag}
             group["hosts"][server.name].update(identity, bmc_address=server.bmc_address)
+        # The first server's BMC has to be found.
+        first = self.servers[0]
+        del group["hosts"][first.name]["bmc_address"]
+        group["vars"].update(bmc_discovery_subnets=["127.0.0.1/32"], bmc_discovery_port=first.bmc.port)
         known_hosts = f"{cluster.directory}/state/known_hosts {cluster.known_hosts}"
         group["vars"].update(
             ansible_ssh_common_args=f"-o 'UserKnownHostsFile={known_hosts}' -o StrictHostKeyChecking=yes",
@@ -91,7 +95,7 @@ def test_a_named_host_is_previewed_wiped_once_and_trusted_anew_while_an_unreacha
     command = ("--limit", "gpu001,gpu002", "--tags", "reimage")
 
     preview = fleet.reimage(*command, "--check")
-    assert "BOOT0" in preview.stdout.split("wiped_disks")[1], preview.stdout
+    assert "BOOT0" in preview.stdout.partition("wiped_disks")[2], preview.stdout
     assert (fleet.writes(), (fleet.cluster.directory / "state").exists()) == ([], False)
 
     first = fleet.reimage(*command)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 
 from .machine import Machine, Status
@@ -24,6 +25,7 @@ _REPEATED_AFTER = {
 class History:
     """Moves are kept by name, since a memo is JSON."""
 
+    began: float = field(default_factory=time.time)
     made: list[str] = field(default_factory=list)
     """Moves that MAAS confirmed."""
     witnessed: list[str] = field(default_factory=list)

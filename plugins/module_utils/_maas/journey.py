@@ -23,6 +23,8 @@ from .wanted import State, Wanted
 
 WAITING_FOR_MAAS = "MAAS to answer"
 _MOST_SETBACKS = 5
+# How long the caller's finding that a machine is idle is believed.
+_IDLE_SECONDS = 600
 _WAITS = {
     Status.COMMISSIONING: "commissioning",
     Status.TESTING: "hardware tests",
@@ -204,6 +206,10 @@ class Journey:
         self._machine = self._api.machine(self._known.system_id)
 
     def _release(self) -> None:
+        if self._wanted.replaces(self._known) and time.time() - self._history.began > _IDLE_SECONDS:
+            raise FleetError(
+                f"MAAS did not release it within {_IDLE_SECONDS} s, and it may have been given a job since. Run again."
+            )
         self._shared.site.check_release(self._wanted)
         # MAAS would release it even if it had been deployed since this pass listed it.
         if self._wanted.state is not State.RELEASED and self._has_moved_meanwhile():

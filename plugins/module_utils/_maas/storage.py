@@ -49,6 +49,11 @@ def route_with_storage(
         if may_commission and machine.status is Status.READY and not relies_on_layout:
             return [Move.COMMISSION, *moves], None
         raise
+    if relies_on_layout and not machine.has_os and wanted.former_os_disks not in (None, [plan.wiped[0].serial]):
+        raise FleetError(
+            f"MAAS's layout is on {plan.wiped[0]}, which may hold data: the OS is not known to have been there. "
+            f"It has {_listed(machine.disks)}. Name the one to wipe in os_root_disk (root_disk)."
+        )
     if not (plan.new_root or plan.kept):
         return moves, plan
     # MAAS lets storage be changed only while the machine is Ready.

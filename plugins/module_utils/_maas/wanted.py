@@ -43,6 +43,8 @@ class Wanted:
     root_disk: DiskChoice | None = None
     storage_layout: str = "flat"
     keep_other_disks: bool = False
+    former_os_disks: list[str] | None = None
+    """The serials of those that held the OS before a reimage released the machine. Empty if that is not known."""
     replace_installation: int | None = None
     retries: int = 0
 
@@ -76,6 +78,7 @@ def read_wanted(options: Mapping[str, Any]) -> Wanted:
         root_disk=read_disk_choice(options.get("root_disk")),
         storage_layout=options.get("storage_layout") or "flat",
         keep_other_disks=bool(options.get("keep_other_disks")),
+        former_os_disks=options.get("former_os_disks"),
         replace_installation=options.get("replace_installation"),
         retries=options.get("retries") or 0,
     )

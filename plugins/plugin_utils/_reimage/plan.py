@@ -41,7 +41,9 @@ class Observation:
 
     @property
     def os_disks(self) -> list[str]:
-        return [disk["serial"] for disk in self.machine["disks"] if disk["in_layout"]]
+        """Of a machine that is not deployed, the layout may be on a data drive: commissioning moves it."""
+        disks = self.machine["disks"] if self.machine["status"] == "deployed" else []
+        return [disk["serial"] for disk in disks if disk["in_layout"]]
 
     @property
     def installation(self) -> int | None:
@@ -55,10 +57,11 @@ def decide(seen: Observation) -> Need:
     if need is None:
         _allow_wiping(seen)
         return Need.WIPE
-    if earlier and need is Need.FINISH_INSTALLING and seen.machine["status"] != "deployed":
+    if seen.machine["status"] == "failed_releasing":
+        # MAAS could not power it off, so the old OS may still be at work.
+        _refuse_unless_idle(seen)
+    elif seen.machine["status"] != "deployed":
         _refuse_if_busy(seen)
-        if not seen.has_root_disk_choice and seen.os_disks != earlier.os_disks:
-            raise FleetError("MAAS's layout has moved to a disk that may hold data. Name the OS's in os_root_disk.")
     return need
 
 
@@ -114,6 +117,10 @@ def _allow_wiping(seen: Observation) -> None:
         )
     if status != "deployed" and not seen.has_root_disk_choice:
         raise FleetError(f"MAAS has it as {status}, so which disk is the OS's is not known. Name it in os_root_disk.")
+    _refuse_unless_idle(seen)
+
+
+def _refuse_unless_idle(seen: Observation) -> None:
     _refuse_if_busy(seen)
     if seen.node["login"] != "ok" and not seen.may_be_unreachable:
         reason = seen.node.get("reason") or "It runs MAAS's installer."

@@ -18,7 +18,7 @@ class Progress:
     replaces: int | None
     """MAAS's id of the installation that is to go."""
     os_disks: list[str]
-    """The serials of the disks that held it."""
+    """The serials of the disks that held it. Empty if the machine was not deployed."""
     named: list[str]
     """The hosts that were named with it."""
     started: float

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import socket
 from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import urlsplit
 
@@ -43,16 +44,22 @@ def _split(limit: str, inventory: Collection[str]) -> list[str]:
     return limit.replace(":", " ").split()
 
 
+def _first_label(name: str) -> str:
+    return name.split(".")[0].lower()
+
+
 def why_not_eligible(host: HostVariables) -> str | None:
     names = {name.lower() for name in (host.name, host.text("ansible_host")) if name}
     maas_address = urlsplit(host.text("maas_url") or "").hostname or ""
-    is_maas_by_name = "." in maas_address and maas_address.split(".")[0] == host.name.lower()
+    is_maas_by_name = "." in maas_address and _first_label(maas_address) == host.name.lower()
     if "maas" in host.groups or maas_address in names or is_maas_by_name:
         return "It is the MAAS server, which cannot reinstall itself."
     for variable in ("maas_delegate_to", "bmc_delegate_to"):
-        if host.text(variable) == host.name:
+        if (host.text(variable) or "").lower() in names:
             return f"The reinstallation would be run from this very host. Set {variable} to another."
-    if host.text("ansible_connection") in ("local", "ansible.builtin.local"):
+    # A head node that runs Ansible is often in its own inventory, and reached over SSH like the rest.
+    has_our_name = _first_label(socket.gethostname()) in map(_first_label, names)
+    if has_our_name or host.text("ansible_connection") in ("local", "ansible.builtin.local"):
         return "It is the machine that Ansible runs on."
     if not is_deployed_by_maas(host):
         return "MAAS does not install it. It needs maas_url and node_mac, and os_enabled must not be false."

@@ -1,5 +1,7 @@
 """Which disk gets the OS, and what becomes of the others."""
 
+import time
+
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Target
@@ -146,6 +148,23 @@ def test_data_drives_survive_a_retry_and_a_commissioning_in_between(site):
     assert "which disk is the OS's" in site.run(**options).failed["gpu001"]
     assert site.run(retries=1, root_disk=BOSS, **options).failed == {}
     assert hardware(site).wiped == ["BOOT0", "BOOT0"]
+
+
+@pytest.mark.parametrize("serials", [["BOOT0"], []])
+def test_a_layout_that_is_not_known_to_be_on_the_old_os_disk_is_not_trusted(site, serials):
+    site.run("commissioned")
+    options = {"keep_other_disks": True, "former_os_disks": serials}
+
+    assert "serial DATA0, 3841 GB), which may hold data" in site.run(**options).failed["gpu001"]
+    assert site.run(root_disk=BOSS, **options).failed == {}
+    assert hardware(site).wiped == ["BOOT0"]
+
+
+def test_a_release_that_an_outage_has_delayed_is_given_up_since_a_job_may_have_started(site):
+    target = Target("gpu001", site.server.fields(**deploy_first(site)), memo={"began": time.time() - 3600})
+
+    assert "may have been given a job" in site.take_pass([target]).failures["gpu001"]
+    assert site.writes() == []
 
 
 @pytest.mark.parametrize("check_mode", [False, True])

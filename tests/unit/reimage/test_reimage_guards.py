@@ -1,5 +1,6 @@
 """Which hosts reimage.yml wipes, refuses or only finishes."""
 
+import socket
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -16,7 +17,6 @@ NOW, DAY = 10**9, 24 * 3600
 IDLE = {"login": "ok", "busy": False}
 BUSY = {"login": "ok", "busy": True, "hold_reason": "busy: 8 GPU processes"}
 SILENT = {"login": "silent", "reason": "It does not answer SSH."}
-OTHER_DISK = [{"serial": "DATA0", "in_layout": True}]
 
 
 @pytest.mark.parametrize("limit", ["gpu1,gpu2", " gpu1, gpu2,", "gpu1:gpu2", "gpu1 gpu2"])
@@ -52,7 +52,9 @@ class Inventory(dict):
         ({"maas_url": "http://10.0.0.7:5240/MAAS"}, "the MAAS server"),
         ({"maas_url": "https://GPU1.example.com/MAAS"}, "the MAAS server"),
         ({"bmc_delegate_to": "gpu1"}, "from this very host"),
+        ({"maas_delegate_to": "10.0.0.7"}, "from this very host"),
         ({"ansible_connection": "local"}, "that Ansible runs on"),
+        ({"ansible_host": f"{socket.gethostname()}.example.com"}, "that Ansible runs on"),
         ({"node_mac": ""}, "MAAS does not install it"),
         ({"node_serial": ""}, "Set node_serial"),
     ],
@@ -96,7 +98,7 @@ def earlier(stage, replaces=6, age=60):
         (seen(BUSY, earlier("installing", replaces=7)), "running a job"),
         (seen(SILENT, earlier("installing", replaces=7)), "cannot be told"),
         (seen(BUSY, earlier("installing"), machine={"status": "ready"}), "running a job"),
-        (seen(SILENT, earlier("installing"), machine={"status": "ready", "disks": OTHER_DISK}), "may hold data"),
+        (seen(SILENT, earlier("installing"), machine={"status": "failed_releasing"}), "cannot be told"),
         (seen(SILENT, earlier("installing", age=DAY), machine={"status": "ready"}, has_root_disk_choice=True), "told"),
     ],
 )
@@ -123,6 +125,11 @@ def test_a_host_in_doubt_is_not_wiped(observation, words):
 )
 def test_a_reimage_starts_or_goes_on(observation, need):
     assert decide(observation) is need
+
+
+@pytest.mark.parametrize(("status", "serials"), [("deployed", ["BOOT0"]), ("ready", [])])
+def test_only_the_layout_of_a_deployed_machine_tells_which_disk_is_the_os(status, serials):
+    assert seen(machine={"status": status}).os_disks == serials
 
 
 @pytest.mark.parametrize(
