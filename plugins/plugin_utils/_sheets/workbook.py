@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import datetime
-import io
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ...module_utils._core.errors import FleetError, did_you_mean
 from .grid import Grid, trimmed
+
+if TYPE_CHECKING:
+    from .xlsx import Cell, Merged, Xlsx
 
 _EXACT_DIGITS = 15
 _FIXED_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
@@ -28,78 +28,77 @@ def is_workbook(content: bytes) -> bool:
 
 def read_workbook(content: bytes, worksheet: str | None) -> list[Grid]:
     """The worksheet of that name, or else all visible ones."""
-    sheets = _load(content, results=False).worksheets
-    if worksheet is None:
-        chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    else:
-        chosen = [sheet for sheet in sheets if sheet.title.strip().casefold() == worksheet.strip().casefold()]
-        if not chosen:
-            titles = [sheet.title for sheet in sheets]
-            raise FleetError(
-                f"It has no worksheet {worksheet}, only {', '.join(titles)}.{did_you_mean(worksheet, titles)}"
-            )
-    # openpyxl gives formulas or their results. Only both together tell a missing result from an empty cell.
-    results = cache(lambda: _load(content, results=True))
-    return [_grid(sheet, results) for sheet in chosen]
-
-
-def _load(content: bytes, results: bool) -> Any:
     try:
-        import openpyxl  # It is slow to import, and CSV does without.
+        from .xlsx import Xlsx  # openpyxl is slow to import, and CSV does without.
     except ImportError:
         raise FleetError("Workbooks need openpyxl on the controller: pip install openpyxl.") from None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are about styles and extensions that would be lost in saving.
-            return openpyxl.load_workbook(io.BytesIO(content), data_only=results, keep_links=False)
-    except Exception:  # openpyxl lets through whatever its ZIP and XML readers raise.
+            book = Xlsx(content)
+        sheets = {title: book.read(title) for title in _chosen(book, worksheet)}
+    except FleetError:
+        raise
+    except Exception:  # Whatever the ZIP and XML readers raise.
         raise FleetError("It is damaged, or not an xlsx workbook. Open it and save it as xlsx.") from None
+    return [_grid(title, cells, merges) for title, (cells, merges) in sheets.items()]
 
 
-def _grid(sheet: Any, results: Callable[[], Any]) -> Grid:
+def _chosen(book: Xlsx, worksheet: str | None) -> list[str]:
+    if worksheet is None:
+        return book.visible_titles
+    if chosen := [title for title in book.titles if title.strip().casefold() == worksheet.strip().casefold()]:
+        return chosen
+    raise FleetError(
+        f"It has no worksheet {worksheet}, only {', '.join(book.titles)}.{did_you_mean(worksheet, book.titles)}"
+    )
+
+
+def _grid(title: str, cells: list[Cell], merges: list[Merged]) -> Grid:
     texts: dict[int, dict[int, str]] = defaultdict(dict)
     doubts = {}
-    # iter_rows would make up every cell between A1 and the last one that was ever formatted.
-    for (row, column), cell in sheet._cells.items():
-        if cell.value is None:
-            continue
-        text, doubt = _result(results()[sheet.title].cell(row, column)) if cell.data_type == "f" else _shown(cell)
-        texts[row][column - 1] = text
-        if doubt:
-            doubts[row, column - 1] = doubt
+    # LibreOffice keeps what a merge has covered.
+    covered = {
+        (row, column)
+        for top, left, bottom, right in merges
+        for row in range(top, bottom + 1)
+        for column in range(left, right + 1)
+        if (row, column) != (top, left)
+    }
+    for row, column, value, number_format in cells:
+        text, doubt = _shown(value, number_format)
+        if text and (row, column) not in covered:
+            texts[row][column] = text
+            if doubt:
+                doubts[row, column] = doubt
 
     # A cell that is merged downwards, such as a rack's, holds for each row that has anything of its own.
-    for merged in sheet.merged_cells.ranges:
-        column = merged.min_col - 1
-        for row in range(merged.min_row + 1, merged.max_row + 1):
-            if row in texts:
-                texts[row][column] = texts.get(merged.min_row, {}).get(column, "")
-                if (merged.min_row, column) in doubts:
-                    doubts[row, column] = doubts[merged.min_row, column]
+    for top, column, bottom, _ in merges:
+        for row in filter(texts.__contains__, range(top + 1, bottom + 1)):
+            texts[row][column] = texts.get(top, {}).get(column, "")
+            if (top, column) in doubts:
+                doubts[row, column] = doubts[top, column]
 
     rows = {row: trimmed([texts[row].get(index, "") for index in range(max(texts[row]) + 1)]) for row in sorted(texts)}
-    return Grid({row: cells for row, cells in rows.items() if cells}, sheet.title, doubts)
+    return Grid({row: shown for row, shown in rows.items() if shown}, title, doubts)
 
 
-def _result(cell: Any) -> tuple[str, str | None]:
-    if cell.value is not None:
-        return _shown(cell)
-    if cell.data_type == "str":
-        return "", None
-    return "=", "It is a formula whose result was never saved. Open the workbook and save it, or make the cell text."
-
-
-def _shown(cell: Any) -> tuple[str, str | None]:
+def _shown(value: object, number_format: str) -> tuple[str, str | None]:
     """The cell's text, and why that may not be what was typed."""
-    value = cell.value
     if isinstance(value, str):
         return value, None
+    if value is None:
+        return (
+            "=",
+            "It is a formula whose result was never saved. Open the workbook and save it, or make the cell text.",
+        )
     if isinstance(value, bool):
         return str(value).upper(), f"The spreadsheet has turned it into a truth value. {_RETYPE}"
-    if isinstance(value, (int, float)):
-        return _number(value, cell.number_format)
-    is_day = isinstance(value, datetime.datetime) and value.time() == datetime.time()
-    return str(value.date() if is_day else value), f"The spreadsheet has turned it into a date or a time. {_RETYPE}"
+    if isinstance(value, float):
+        return _number(value, number_format)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return str(value), f"The spreadsheet has turned it into a date or a time. {_RETYPE}"
 
 
 def _number(value: float, number_format: str) -> tuple[str, str | None]:

@@ -3,6 +3,7 @@ import io
 import zipfile
 
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from tests.support.sheets import HEADER, ROWS, as_xlsx, hosts, places, refusal, with_cell
 
@@ -102,3 +103,39 @@ def test_the_worksheet_with_servers_is_found_and_a_choice_between_two_is_left_to
     assert "Spares and Sheet could each be the one" in str(refusal(two))
     assert list(hosts(two, worksheet="spares")) == ["a1"]
     assert "only Spares, Sheet" in str(refusal(two, worksheet="Servers"))
+
+
+def as_excel_saves_it(strings, rows, after=""):
+    """openpyxl writes neither a table of shared strings nor cells without their place."""
+    namespace = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    override = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    with zipfile.ZipFile(io.BytesIO(as_xlsx([]))) as source:
+        parts = {name: source.read(name).decode() for name in source.namelist()}
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", override)
+    parts["xl/sharedStrings.xml"] = f"<sst {namespace}>{''.join(f'<si>{item}</si>' for item in strings)}</sst>"
+    cells = ("".join(f'<c t="s"><v>{index}</v></c>' for index in row) for row in rows)
+    table = "".join(f"<row>{row}</row>" for row in cells)
+    parts["xl/worksheets/sheet1.xml"] = f"<worksheet {namespace}><sheetData>{table}</sheetData>{after}</worksheet>"
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as target:
+        for name, text in parts.items():
+            target.writestr(name, text)
+    return saved.getvalue()
+
+
+def test_text_is_read_without_its_fonts_escapes_and_phonetic_guides():
+    strings = [
+        "<t>Serial</t>",
+        "<t>BMC_x000D_\nPassword</t>",
+        "<r><t>A</t></r><r><rPr><b/></rPr><t>1</t></r><rPh><t>ei</t></rPh>",
+        "<t>x005F_ _x005F_x0041_</t>",
+    ]
+
+    assert hosts(as_excel_saves_it(strings, [[0, 1], [2, 3]]))["a1"]["bmc_password"] == "x005F_ _x0041_"
+
+
+def test_a_cell_that_a_merge_covers_is_not_read():
+    strings = [f"<t>{text}</t>" for text in ("Serial", "Rack", "A1", "R1", "A2")]
+    merges = '<mergeCells><mergeCell ref="A2:B3"/></mergeCells>'
+
+    assert list(hosts(as_excel_saves_it(strings, [[0, 1], [2, 3], [4, 3]], merges))) == ["a1"]
