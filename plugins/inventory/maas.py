@@ -47,6 +47,7 @@ options:
     description:
       - Handed to MAAS as they are, each with a value or a list. Examples are C(tags), C(not_tags), C(pool), C(zone),
         C(hostname) and C(status).
+      - A machine must pass every filter. It must have all of a list of C(tags), and any one of most other lists.
     type: dict
     default: {}
   read_bmcs:

@@ -9,14 +9,14 @@ from typing import Any
 from ...module_utils._core.errors import FleetError
 from ...module_utils._maas.api import MaasApi
 from ...module_utils._maas.client import MaasClient, RefusedError
-from ...module_utils._maas.machine import read_machine
+from ...module_utils._maas.machine import Machine, read_machine
 from .._sheets.servers.grouping import ROLE_GROUPS, group_name
 
 Variables = dict[str, Any]
 
 _POWERED_BY_A_BMC = ("redfish", "ipmi")
 _TAGGED = {"node_rack": "rack[-_](.+)", "node_unit": "unit[-_]([0-9]+)", "node_profile": "profile[-_](.+)"}
-# Such as "Unknown" before commissioning, and a board maker's "To Be Filled By O.E.M.".
+# Such as a board maker's "To Be Filled By O.E.M.".
 _NO_SERIAL = re.compile(r"unknown|none|0*|0?123456789|.* .*", re.IGNORECASE)
 
 
@@ -61,12 +61,11 @@ def groups_of(variables: Variables, default_groups: Sequence[str]) -> list[str]:
 
 def _variables(document: Mapping[str, Any]) -> Variables:
     machine = read_machine(document)
-    serial = ((document.get("hardware_info") or {}).get("system_serial") or "").strip()
     tags = sorted(document.get("tag_names") or [])
     variables = {
-        "ansible_host": machine.addresses[0] if machine.addresses else document.get("fqdn"),
+        "ansible_host": _lasting_address(machine, document) or document.get("fqdn"),
         "node_mac": machine.boot_mac,
-        "node_serial": None if _NO_SERIAL.fullmatch(serial) else serial,
+        "node_serial": None if _NO_SERIAL.fullmatch(machine.serial or "") else machine.serial,
         **{name: _from_tags(machine.hostname, tags, name) for name in _TAGGED},
         "maas_system_id": machine.system_id,
         "maas_status": machine.status.key,
@@ -75,6 +74,14 @@ def _variables(document: Mapping[str, Any]) -> Variables:
         "maas_tags": tags,
     }
     return {name: value for name, value in variables.items() if value is not None}
+
+
+def _lasting_address(machine: Machine, document: Mapping[str, Any]) -> str | None:
+    """A deployment makes it the boot interface's static address, so a lease or another port's will not do."""
+    if machine.has_os:
+        return next(iter(machine.addresses), None)
+    links = (document.get("boot_interface") or {}).get("links") or []
+    return next((link.get("ip_address") for link in links if link["mode"] == "static"), None)
 
 
 def _from_tags(hostname: str, tags: list[str], variable: str) -> str | int | None:

@@ -8,6 +8,9 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._inventory.maas_h
     groups_of,
     list_machines,
 )
+from tests.support.maas import Site
+
+COMMISSIONING, DEPLOYED = 1, 6
 
 
 class Listing:
@@ -46,6 +49,38 @@ def test_tags_give_the_position_the_profile_and_the_groups():
     assert [variables[name] for name in ("node_rack", "node_unit", "node_profile")] == ["r01", 7, "dell_xe9680"]
     assert {"head", "mirrors", "rack_r01", "maas_tag_unit_07"} <= set(groups)
     assert "gpu_nodes" not in groups
+
+
+@pytest.mark.parametrize(
+    ("status", "boot_link", "address"),
+    [
+        (COMMISSIONING, {"mode": "auto"}, "gpu001.maas"),
+        (COMMISSIONING, {"mode": "static", "ip_address": "10.0.0.7"}, "10.0.0.7"),
+        (DEPLOYED, {"mode": "auto", "ip_address": "10.0.0.8"}, "10.0.0.8"),
+    ],
+)
+def test_neither_a_passing_lease_nor_another_ports_address_becomes_the_hosts(status, boot_link, address):
+    other = {"links": [{"mode": "static", "ip_address": "10.9.0.1"}]}
+    network = {"boot_interface": {"links": [boot_link]}, "interface_set": [other], "ip_addresses": ["10.0.200.5"]}
+
+    assert machine(status=status, **network)["ansible_host"] == address
+
+
+def test_a_machine_must_pass_every_filter_and_an_unknown_one_is_named():
+    site = Site(count=2)
+
+    def names(**filters):
+        return list(list_machines(site.client(), as_query(filters), read_bmcs=False))
+
+    try:
+        site.run()
+        assert names(status=["ready", "deployed"]) == ["gpu001", "gpu002"]
+        assert names(status="deployed", mac_address=site.servers[1].mac) == ["gpu002"]
+        assert names(status="new") == []
+        with pytest.raises(FleetError, match=r"not_pool: No such constraint\. Check `filters`"):
+            names(not_pool="spares")
+    finally:
+        site.maas.stop()
 
 
 def test_a_machine_in_two_racks_is_refused():
