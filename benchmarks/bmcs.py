@@ -2,9 +2,11 @@
 
 import json
 import resource
+import ssl
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -60,6 +62,7 @@ def run(count: int = FLEET) -> list[Figure]:
         if facts != their_facts[host] or not is_this_server or not facts["bios"]:
             raise RuntimeError(f"The two read different facts from {host}: {facts} and {their_facts[host]}")
 
+    avoidable = their_requests * _seconds_to_load_authorities()
     return [
         Figure(
             f"Controller CPU that redfish_info takes to read {count} BMCs, against bmc_info",
@@ -70,7 +73,9 @@ def run(count: int = FLEET) -> list[Figure]:
             f"Ansible's start; {theirs.wall:.0f} s against {ours.wall:.0f} s on the clock. Both read equal serials, "
             f"models, states, MAC addresses and BIOS settings, in {their_requests} and {our_requests} requests of "
             f"{REQUEST_SECONDS} s. Each is one task, on ansible-core {version('ansible-core')} with this project's "
-            f"ansible.cfg, and verifies no certificate. redfish_info is that of {REFERENCE}.",
+            f"ansible.cfg, and verifies no certificate. redfish_info is that of {REFERENCE}, with its defaults. "
+            f"About {avoidable:.0f} s of its time go on loading the system's authorities for each request. With a "
+            f"small ca_path it is spared that, and the figure would be {(theirs.cpu - avoidable) / ours.cpu:.1f}.",
             more_is_better=True,
         ),
         Figure(
@@ -82,6 +87,14 @@ def run(count: int = FLEET) -> list[Figure]:
             f"redfish_info takes {theirs.megabytes:.0f} MB, or {theirs.megabytes / ours.megabytes:.1f} times as much.",
         ),
     ]
+
+
+def _seconds_to_load_authorities(rounds: int = 10) -> float:
+    """Ansible's open_url does so even when it verifies nothing."""
+    started = time.process_time()
+    for _ in range(rounds):
+        ssl.create_default_context()
+    return (time.process_time() - started) / rounds
 
 
 def _ours() -> Side:

@@ -22,9 +22,10 @@ def run(count: int = ROWS) -> list[Figure]:
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         sources = _write_sources(directory, count)
-        static = _load(_as_static_file(sources["csv"]), count)
+        sources["static"] = _as_static_file(sources["csv"])
         rounds = [{kind: _load(source, count) for kind, source in sources.items()} for _ in range(ROUNDS)]
     best = {kind: least([costs[kind] for costs in rounds]) for kind in sources}
+    static = best["static"]
     return [
         Figure(
             f"Loading a sheet of {count} rows as {kind}",
