@@ -92,4 +92,4 @@ def test_the_role_os_puts_no_second_chrony_on_a_head_node_that_runs_maas(tmp_pat
     run = run_ansible(tmp_path, "ansible-playbook", "-i", inventory, playbook)
 
     # Chrony is all that the role gives a head node, so only a host that is to get it is tried.
-    assert re.findall(r"^(\w+) +: .*unreachable=(\d)", run.stdout, re.MULTILINE) == [("head01", "1"), ("maas01", "0")]
+    assert re.findall(r"^(\w+) +: .*failed=(\d)", run.stdout, re.MULTILINE) == [("head01", "1"), ("maas01", "0")]
