@@ -1,12 +1,30 @@
 #!/bin/sh
-# See that the machine has what `make venv` and pytest need, and install it if we may.
+# See that the machine has what `make venv` and pytest need, and install it if we may. No service is left running.
+# Usage: bootstrap.sh PYTHON [slow]. With `slow`, also PostgreSQL, which only the slow tests need.
 set -eu
 python=$1
+tests=${2:-quick}
 
 if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
     echo "The development tools need Python 3.11 or newer. Name one: make PYTHON=python3.12 ..." >&2
     exit 1
 fi
+
+has_apt() { command -v apt-get >/dev/null; }
+may_install() { [ "$(id -u)" = 0 ] && has_apt; }
+has_library() { "$python" -c "import ctypes; ctypes.CDLL('$1')" 2>/dev/null; }
+exists() { [ -e "$1" ]; }
+
+has_lists=false
+fetch_lists() {
+    $has_lists || apt-get update --quiet
+    has_lists=true
+}
+
+install_packages() {
+    fetch_lists
+    DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends "$@"
+}
 
 missing=""
 "$python" -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
@@ -14,24 +32,51 @@ command -v git >/dev/null || missing="$missing git"
 command -v pgrep >/dev/null || missing="$missing procps"
 command -v ssh >/dev/null || missing="$missing openssh-client"
 command -v xorriso >/dev/null || missing="$missing xorriso"
+if may_install; then
+    # netplan's parser loads these.
+    has_library libgio-2.0.so.0 || missing="$missing libglib2.0-0"
+    has_library libyaml-0.so.2 || missing="$missing libyaml-0-2"
+fi
 
 if [ -n "$missing" ]; then
-    if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+    if ! may_install; then
         echo "Install these first:$missing" >&2
         exit 1
     fi
-    apt-get update --quiet
     # shellcheck disable=SC2086
-    DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends $missing
+    install_packages $missing
 fi
 
-# Tests judge the first server's settings with netplan's parser and cloud-init's schema, and skip without them.
-# They are only unpacked: installed, they would take over this machine's network at its next boot.
+# Tests judge the first server's settings with netplan's parser and cloud-init's schema. They are only unpacked:
+# installed, cloud-init would take over this machine's network at its next boot.
 unpacked=.venv/unpacked
-if command -v apt-get >/dev/null && [ ! -d $unpacked/usr ]; then
+
+# The first of these packages that the system offers.
+unpack() {
+    if may_install; then fetch_lists; fi
     mkdir -p $unpacked
-    for package in cloud-init libnetplan0 libnetplan1; do
-        (cd $unpacked && apt-get download --quiet $package && dpkg-deb --extract "$package"_*.deb .) >/dev/null 2>&1 || true
+    for package in "$@"; do
+        if (cd $unpacked && apt-get download --quiet "$package") >/dev/null 2>&1; then
+            dpkg-deb --extract $unpacked/"$package"_*.deb $unpacked
+            rm $unpacked/"$package"_*.deb
+            return
+        fi
     done
-    rm -f $unpacked/*.deb
+    echo "apt cannot download $*, so a few tests of the first server will skip." >&2
+}
+
+exists $unpacked/usr/lib/*/libnetplan.so.* || unpack libnetplan1 libnetplan0
+exists $unpacked/usr/lib/python3/dist-packages/cloudinit || unpack cloud-init-base cloud-init
+
+if [ "$tests" = slow ] && ! exists /usr/lib/postgresql/*/bin/initdb; then
+    if ! may_install; then
+        echo "Without the package postgresql, the tests of installing MAAS will skip." >&2
+        exit 0
+    fi
+    # The tests start a server of their own. The package would make one that runs now and after every boot.
+    no_server=/etc/postgresql-common/createcluster.d/gpufleet-tests.conf
+    trap 'rm -f $no_server' EXIT
+    mkdir -p "${no_server%/*}"
+    echo "create_main_cluster = false" >$no_server
+    install_packages postgresql
 fi
