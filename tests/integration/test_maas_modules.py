@@ -136,12 +136,12 @@ def test_a_refused_key_fails_the_hosts_and_no_hosts_need_no_maas(site, tmp_path)
 
 @pytest.mark.slow
 def test_a_plain_deployment_spares_the_data_drives_of_a_host_whose_reimage_was_killed(site, tmp_path):
-    released, recommissioned, given_up = site.servers
+    _, recommissioned, finished = site.servers
     site.run(root_disk={"model": "*BOSS*"})
     site.run("released")
     for server in site.servers:
         site.maas.hardware(server.mac).wiped.clear()
-        stage = "done" if server is given_up else "installing"
+        stage = "done" if server is finished else "installing"
         write_progress(tmp_path / "state", server.name, Progress(stage, 1, ["BOOT0"], [server.name], 0, 0))
     moved = site.maas.machine(recommissioned.mac)
     moved.root_disk = moved.chosen_boot_disk = moved.disks[0]
