@@ -70,7 +70,7 @@ class Region:
         if is_new:
             self._password()
 
-        wanted = (
+        wanted: tuple[tuple[bool, str, Callable[[], None]], ...] = (
             (not installed, f"install the snap of MAAS {self.version}", self._install),
             (is_new, f"make the database {self.database.name} and initialise MAAS", self._initialise),
             (unfinished, "finish the migrations of the run that was interrupted", snap.finish_initialising),
