@@ -45,7 +45,7 @@ class FloorList:
             raise FleetError(f"{self._document.path} is damaged. Remove it, and run again.") from None
 
     def hosts(self) -> list[str]:
-        """None if the list cannot be read, for that must not stop a run. `update` reports it."""
+        """Empty if the list cannot be read, for that must not stop a run. `update` reports it."""
         try:
             return list(self.read())
         except FleetError:
