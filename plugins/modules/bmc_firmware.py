@@ -32,7 +32,7 @@ options:
     elements: dict
   skip_without_images:
     description:
-      - Leave out, without contacting them, those of O(hosts) that have no images at all.
+      - Leave out, without contacting them, those of O(hosts) that have no images and no update under way.
     type: bool
     default: false
   batch_size:

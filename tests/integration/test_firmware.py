@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.bmc import PASSWORD, simulated_bmcs
-from tests.support.firmware import NEW_BIOS, NEW_BMC, image_entry, running
+from tests.support.firmware import NEW_BIOS, NEW_BMC, Site, image_entry, running
 from tests.support.playbooks import PROJECT, run_ansible, run_tasks
 
 # These hosts have no OS to log in to, so this stands in for the role reboot, and registers what that does.
@@ -139,3 +139,13 @@ def test_a_new_certificate_after_the_update_is_pinned_only_with_consent(tmp_path
         assert "certificate has changed" in run.results["first"]["msg"], run.output
     assert len(bmc.uploads) == 1
     assert PASSWORD not in run.output
+
+
+@pytest.mark.slow
+def test_an_update_under_way_is_followed_even_if_no_image_is_listed_any_more(tmp_path, start_bmc, run_role):
+    bmc, site = start_bmc(powered_on=True), Site(tmp_path)
+    site.offer("bios", NEW_BIOS)
+    site.update(bmc, reboot=False)
+    output = run_role(inventory([bmc]), [])
+    assert "no longer listed" in " ".join(output.split()), output
+    assert (recap(output, "failed"), bmc.resets) == ({"gpu1": 1}, [])

@@ -15,7 +15,8 @@ from .bios_state import read_bios, read_registry
 from .dell import Job, is_in_post, read_jobs, takes_jobs
 from .documents import Json, last_segment
 from .errors import UnansweredWriteError
-from .power import Shutdown, restart
+from .firmware.tasks import is_flashing
+from .power import END_OF_FLASH, Shutdown, restart
 from .visit import Visit
 
 _APPLIED = "the BIOS settings to be applied"
@@ -155,6 +156,8 @@ class _BiosChange:
             self._memo["job"] = self._open_job.id
             if self._open_job.state != "Scheduled":
                 return self._wait("the BIOS job to be scheduled")
+        if is_flashing(self._server):
+            return self._wait(END_OF_FLASH)
         if not self._request.reboot:
             return self._finished(reboot_required=True)
         if any(job.is_under_way for job in self._jobs or []):

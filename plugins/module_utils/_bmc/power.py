@@ -9,9 +9,11 @@ from .._core.errors import FleetError
 from .._core.steps import Step
 from .documents import dig
 from .errors import RefusedError, UnansweredWriteError
+from .firmware.tasks import is_flashing
 from .server import RESET_ACTION, Server
 from .visit import OWES_POWER_ON, Visit
 
+END_OF_FLASH = "the BMC's firmware update to end"
 _ALREADY_ON_OR_OFF = {"PSU501", "PSU502"}
 
 
@@ -107,6 +109,8 @@ def _unsettled(visit: Visit, state: str) -> Step:
 
 def _reset(visit: Visit, reset_type: str, what: str) -> Step:
     uri = _reset_uri(visit.server, reset_type)
+    if reset_type != "On" and is_flashing(visit.server):
+        return Step(waiting_for=END_OF_FLASH)
     visit.memo["unanswered"] = False
     try:
         visit.server.client.post(uri, {"ResetType": reset_type})

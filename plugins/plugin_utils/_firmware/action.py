@@ -34,7 +34,8 @@ class FirmwareAction(BmcAction):
         self._options = options = self._checked_options()
         self._images = None if options["images"] is None else parse_images(plain_data(options["images"]), "images")
         policy = Policy(options["batch_size"], max(0, options["canary_count"]), options["max_failures"])
-        self._rollout = Rollout(LedgerFile(self.state_dir, self.check_mode), policy, self.call_module)
+        self._ledger_file = LedgerFile(self.state_dir, self.check_mode)
+        self._rollout = Rollout(self._ledger_file, policy, self.call_module)
         result = super().perform()
         if options["hosts"] is None:
             return result
@@ -51,7 +52,9 @@ class FirmwareAction(BmcAction):
     def names(self, option: str) -> list[str]:
         names = super().names(option)
         if option == "hosts" and self._options["skip_without_images"]:
-            return [name for name in names if self._has_images(name)]
+            # Taking an image off the list does not stop its flash, which the next task might cut short.
+            under_way = self._ledger_file.read().under_way
+            return [name for name in names if name in under_way or self._has_images(name)]
         return names
 
     def single_target(self) -> Target:

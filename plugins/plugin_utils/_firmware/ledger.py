@@ -43,6 +43,12 @@ class Ledger:
     def batch(self) -> dict[str, ServerEntry]:
         return {name: server for name, server in self.servers.items() if server.has_place}
 
+    @property
+    def under_way(self) -> dict[str, list[str]]:
+        """By host, the checksums of the images that its BMC may hold, even if the host has failed since."""
+        updates = {name: Journal.from_dict(server.journal).updates for name, server in self.servers.items()}
+        return {name: [update.checksum for update in own] for name, own in updates.items() if own}
+
     def release(self, name: str) -> None:
         """What its BMC still holds is remembered, so that it is not sent again."""
         if name in self.servers:

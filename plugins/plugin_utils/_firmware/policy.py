@@ -16,13 +16,17 @@ class Policy:
     canary_count: int
     max_failures: int
 
-    def has_room(self, ledger: Ledger, needs: Collection[str]) -> bool:
-        batch = ledger.batch.values()
-        if len(batch) >= self.batch_size:
+    def has_room(self, ledger: Ledger, name: str, needs: Collection[str]) -> bool:
+        if len(ledger.batch) >= self.batch_size:
             return False
         untried = [checksum for checksum in needs if not ledger.images.get(checksum, ImageEntry()).proved]
-        holders = (sum(checksum in server.needs for server in batch) for checksum in untried)
-        return not self.canary_count or all(count < self.canary_count for count in holders)
+        return not self.canary_count or all(self._may_try(ledger, name, checksum) for checksum in untried)
+
+    def _may_try(self, ledger: Ledger, name: str, checksum: str) -> bool:
+        canaries = [other for other, server in ledger.batch.items() if checksum in server.needs]
+        # These failed for reasons of their own and gave up their places, but their next boot flashes it all the same.
+        stranded = {other for other, held in ledger.under_way.items() if checksum in held} - set(canaries)
+        return len(canaries) < self.canary_count and (name in stranded or len(stranded) <= self.max_failures)
 
     def stopped(self, ledger: Ledger) -> dict[str, str]:
         """Why each image that has failed too often goes no further, by checksum."""

@@ -83,7 +83,7 @@ class Rollout:
                 # One whose image is stopped gets no place, only the pass in which it says so.
                 if stopped & set(memo["needs"]):
                     admitted.append(name)
-                elif name in ledger.batch or self._policy.has_room(ledger, memo["needs"]):
+                elif name in ledger.batch or self._policy.has_room(ledger, name, memo["needs"]):
                     serial = self._targets[name].fields["serial"]
                     ledger.servers[name] = ServerEntry(serial, True, memo["needs"], memo["journal"])
                     admitted.append(name)
@@ -94,7 +94,7 @@ class Rollout:
 
     def _leave_queued(self, waiting: dict[str, Step], run: FleetRun) -> None:
         """The places are held by servers for which this task can do no more."""
-        reason = f"it waits for {some_of(self._ledger.batch)} to finish updating"
+        reason = f"it waits for {some_of(self._ledger.batch or self._ledger.under_way)} to finish updating"
         for name, step in waiting.items():
             pending = [change.replace(BATCH_IS_FULL, reason) for change in step.pending]
             run.finished[name] = replace(step, pending=pending)

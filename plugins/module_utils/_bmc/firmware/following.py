@@ -37,15 +37,16 @@ def follow(now: Situation, update: Update) -> Step | None:
         if not now.has_waited(f"task of {update.checksum}"):
             return Step(waiting_for="the BMC to show the update")
         update.stage = WRITTEN
-    has_restarted = now.journal.was_off and now.server.power_state == "on"
-    return _await_boot(now, update) if has_restarted else None
+    return _await_boot(now, update) if now.has_restarted else None
 
 
 def _note_stage(now: Situation, update: Update, task: Task | None) -> None:
     if task is None:
         if update.stage == SCHEDULED:
             update.stage = WRITTEN
-            if not now.journal.was_off and not runs(now.installed, update.versions):
+            if runs(now.installed, update.versions):
+                now.journal.was_off = True
+            elif not now.journal.was_off:
                 # Somebody deleted it before any boot, so it is sent afresh.
                 update.stage, update.task = ANNOUNCED, None
         return
@@ -55,9 +56,13 @@ def _note_stage(now: Situation, update: Update, task: Task | None) -> None:
 
 
 def _confirm(now: Situation, update: Update) -> Step | None:
-    if not update.is_for_bmc and now.in_post:
-        # A BIOS that shows its version may still hang.
-        return Step(waiting_for="POST to end")
+    # Some BMCs show the version as soon as it is flashed, and the server may yet hang on it.
+    if not update.is_for_bmc:
+        if now.in_post:
+            return Step(waiting_for="POST to end")
+        if not now.has_restarted:
+            update.stage = WRITTEN
+            return None
     now.journal.updates.remove(update)
     now.memo["proved"] = [*now.memo.get("proved", []), update.checksum]
     return None

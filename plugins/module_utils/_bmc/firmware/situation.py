@@ -46,6 +46,11 @@ class Situation:
         return self.server.in_post or is_in_post(self.server)
 
     @property
+    def has_restarted(self) -> bool:
+        """Since its images were staged."""
+        return self.journal.was_off and self.server.power_state == "on"
+
+    @property
     def is_working(self) -> bool:
         return any(task.state is State.WORKING for task in self.tasks)
 

@@ -71,6 +71,13 @@ def _check(now: Situation, checksums: Checksums) -> None:
             staged = " and ".join(update.title for update in now.journal.updates)
             warning = f" This server's next boot applies {staged}, unless you delete the BMC's job." if staged else ""
             raise UpdateFailedError(now.request.stopped[checksum] + warning)
+    offered = {image.checksum for image in now.request.images}
+    for update in now.journal.updates:
+        if update.stage == SCHEDULED and update.checksum not in offered:
+            raise UpdateFailedError(
+                f"This server's next boot applies {update.title}, whose image is no longer listed, so it was not "
+                f"restarted. Delete the BMC's job {update.task}, or list the image again."
+            )
     unchecked = [image for image in now.unsent if image.checksum not in now.memo.get("checked", [])]
     if unchecked:
         service = UpdateService(now.server)

@@ -39,6 +39,10 @@ def read_tasks(server: Server) -> list[Task]:
     return [_from_task(task) for task in server.members(server.follow(server.root, "Tasks"), "Tasks")]
 
 
+def is_flashing(server: Server) -> bool:
+    return any(task.is_update and task.state is State.WORKING for task in read_tasks(server))
+
+
 def _from_job(job: Job) -> Task:
     is_update = job.kind == "FirmwareUpdate"
     if job.has_failed:

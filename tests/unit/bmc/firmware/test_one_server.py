@@ -225,3 +225,15 @@ def test_a_staged_job_that_somebody_deleted_is_sent_again(site, start_bmc):
     bmc.firmware.flashing.jobs.clear()
     assert site.update(bmc, reboot=False, settle=0.05)["hosts"]["gpu1"]["reboot_required"]
     assert len(bmc.firmware.flashing.scheduled()) == 1
+
+
+def test_a_staged_image_that_was_taken_off_the_list_is_not_activated(site, start_bmc):
+    bmc = start_bmc(powered_on=True)
+    site.offer("bios", NEW_BIOS)
+    site.update(bmc, reboot=False)
+    site.images.clear()
+    assert "bios 2.2.8, whose image is no longer listed" in site.update(bmc)["failed_hosts"]["gpu1"]
+    assert bmc.resets == []
+
+    bmc.firmware.flashing.jobs.clear()
+    assert site.update(bmc, settle=0.05)["failed_hosts"] == {}

@@ -7,11 +7,12 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.firmware.images import parse_images
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.firmware.tasks import State, read_tasks
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.power import Shutdown
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.transport import Transport
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Step
 from lab.bmc.https import Reply
-from tests.support.bmc import run
+from tests.support.bmc import bios, power, run
 from tests.unit.bmc.test_recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, documents
 
 RECORDED = {
@@ -115,6 +116,45 @@ def test_a_written_image_is_not_sent_again_when_its_task_is_gone(site, plain_bmc
     plain_bmc.documents[TASKS]["Members"] = []
     assert site.update(plain_bmc)["hosts"]["gpu1"]["versions"] == {"bios": "2"}
     assert [request.path for request in plain_bmc.writes] == ["/upload", "/power", "/power"]
+
+
+@pytest.mark.parametrize("power_state", ["On", "Off"])
+def test_a_version_that_shows_before_any_boot_proves_nothing(site, plain_bmc, power_state):
+    site.offer("bios", "2")
+    system, upload = plain_bmc.documents[SYSTEM], plain_bmc.hooks["POST", "/upload"]
+    system["PowerState"] = power_state
+    plain_bmc.hooks["POST", "/upload"] = lambda request: system.update(BiosVersion="2") or upload(request)
+
+    def is_proved():
+        images = json.loads((site.directory / "state" / "firmware.json").read_text())["images"]
+        return any(image["proved"] for image in images.values())
+
+    assert site.update(plain_bmc, reboot=False)["hosts"]["gpu1"]["reboot_required"]
+    assert not is_proved()
+    assert site.update(plain_bmc)["powered_on_hosts"] == ["gpu1"]
+    assert is_proved()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        power("off"),
+        power("cycled"),
+        bios({"Turbo": "Enabled"}, Shutdown(0, force=True), reboot=True),
+        bios({"Turbo": "Enabled"}),
+    ],
+    ids=["off", "cycled", "BIOS with a restart", "BIOS for a reboot from the OS"],
+)
+def test_no_other_task_stops_a_server_during_a_flash(plain_bmc, step):
+    staged = {"SettingsObject": {"@odata.id": "/staged"}}
+    plain_bmc.documents[SYSTEM]["Bios"] = {"@odata.id": "/bios"}
+    plain_bmc.documents["/bios"] = {"Attributes": {"Turbo": "Disabled"}, "@Redfish.Settings": staged}
+    plain_bmc.documents["/staged"] = {"Attributes": {"Turbo": "Enabled"}}
+    plain_bmc.documents[TASKS]["Members"] = [{"@odata.id": f"{TASKS}/7"}]
+    plain_bmc.documents[f"{TASKS}/7"] = {"Id": "7", "Name": "BIOS Update", "TaskState": "Running"}
+
+    assert "the BMC's firmware update to end" in run(plain_bmc, step, wait=0).get("msg", "")
+    assert plain_bmc.writes == []
 
 
 @pytest.mark.parametrize(("statuses", "survives"), [([404, 401, 503], True), ([401, 401, 401], False)])

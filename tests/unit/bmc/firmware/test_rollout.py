@@ -70,6 +70,22 @@ def test_a_server_that_never_got_to_flash_does_not_count_against_the_image(site,
     assert (list(result["failed_hosts"]), running(bmcs[1])[1]) == (["gpu1"], NEW_BIOS)
 
 
+def test_servers_that_fail_for_other_reasons_do_not_leave_an_untried_image_staged_everywhere(site, fleet):
+    bmcs = fleet(3)
+    site.offer("bios", NEW_BIOS)
+    for bmc in bmcs:
+        bmc.plant("no_power")
+
+    result = site.update(*bmcs, policy=(4, 1, 1), settle=0.05)
+    assert touched(bmcs) == [1, 2]
+    assert "it waits for gpu1, gpu2 to finish" in result["pending_hosts"]["gpu3"][0]
+
+    for bmc in bmcs:
+        bmc.clear("no_power")
+    assert site.update(*bmcs, policy=(4, 1, 1))["failed_hosts"] == {}
+    assert {running(bmc)[1] for bmc in bmcs} == {NEW_BIOS}
+
+
 def test_a_staged_server_keeps_its_place_even_in_runs_that_leave_it_out(site, fleet):
     bmcs = fleet(3, powered_on=True)
     site.offer("bios", NEW_BIOS)
