@@ -7,7 +7,7 @@ from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..module_utils._core.steps import Target
-from ..plugin_utils._access.passwords import NEW, distinct_passwords
+from ..plugin_utils._access.passwords import NEW, distinct_passwords, passwords_of
 from ..plugin_utils._access.rotation import Rotation
 from ..plugin_utils._fleet.bmc_action import BmcAction, clashes_among
 from ..plugin_utils._fleet.passes import FleetRun, LostDelegateError
@@ -34,6 +34,11 @@ class ActionModule(BmcAction):
 
     def fleet_target(self, host: HostVariables) -> Target:
         target = super().fleet_target(host)
+        if passwords_of(host)[NEW] != target.fields["passwords"][NEW]:
+            raise FleetError(
+                "bmc_new_password or bmc_password_secret has another value each time it is read, so the password "
+                "would be lost. Keep a fixed value in your vault."
+            )
         target.fields.update(
             new_password=target.fields["passwords"][NEW],
             is_derived=host.get("bmc_new_password") is None,

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+from ansible.parsing.vault import VaultLib, VaultSecret
+
 from tests.support.access import SECRET, SUBNET, Network
-from tests.support.playbooks import run_tasks
+from tests.support.maas import API_KEY, Site
+from tests.support.playbooks import PROJECT, run_ansible, run_tasks
 
 HOSTS = "{{ groups.gpu_nodes }}"
 BRACES = "new {{ not_jinja }} {% 7"
@@ -53,3 +57,35 @@ gpu_nodes:
         assert "Waiting" not in run.output
         kept = run.output + json.dumps([path.read_text() for path in (tmp_path / "state").iterdir()])
         assert [text for text in (*passwords, SECRET, *(bmc.spec.password for bmc in bmcs)) if text in kept] == []
+
+
+@pytest.mark.slow
+def test_maas_is_given_a_vaulted_password_as_soon_as_the_bmc_has_it(tmp_path):
+    (tmp_path / "vault-key").write_text("key")
+    vaulted = VaultLib().encrypt(BRACES, VaultSecret(b"key")).decode()
+    with Network() as network:
+        site, bmc = Site(), network.start(1)
+        network.callback(site.maas.stop)
+        site.run("enlisted")
+        leases = network.write_leases(tmp_path / "leases", {1: bmc.spec.bmc_mac})
+        row = network.row(1, node_mac=site.server.mac, bmc_lease_files=[leases], bmc_validate_certs=False)
+        row.update(gpufleet_state_dir=str(tmp_path / "state"), gpufleet_poll_interval=0)
+        (tmp_path / "hosts.yml").write_text(f"""
+gpu_nodes:
+  vars: {json.dumps(row)}
+  hosts:
+    gpu001:
+      bmc_new_password: !vault {json.dumps(vaulted)}
+""")
+        play = {
+            "hosts": "gpu_nodes",
+            "gather_facts": False,
+            "module_defaults": {"group/gpufleet.cluster.maas": {"url": site.url, "api_key": API_KEY}},
+            "vars": {"_inventory": {"bmc_hosts": ["gpu001"], "maas_hosts": ["gpu001"]}},
+            "tasks": [{"ansible.builtin.import_tasks": str(PROJECT / "playbooks/tasks/bmc_access.yml")}],
+        }
+        (tmp_path / "play.yml").write_text(json.dumps([play]))
+
+        run = run_ansible(tmp_path, "ansible-playbook", "-i", "hosts.yml", "--vault-id", "vault-key", "play.yml")
+
+        assert site.machine.power_parameters["power_pass"] == bmc.access.password == BRACES, run.stdout

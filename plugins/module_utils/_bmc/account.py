@@ -62,11 +62,7 @@ def _confirm_without_login(client: Client, fields: Json, allow_unconfirmed: bool
     serial, identity = fields["serial"], read_identity(client.get("/redfish/v1/"))
     if not serial or identity.is_of(serial, fields["bmc_mac"]):
         return
-    if identity.serial:
-        raise FleetError(
-            f"This is the BMC of {identity.serial}, not of {serial}, so it was left alone. "
-            "Correct bmc_address or node_serial, or the cabling."
-        )
+    identity.refuse_if_not(serial)
     if not allow_unconfirmed:
         raise FleetError(
             f"The BMC shows no serial until its password is changed, so it may not be that of {serial}. "

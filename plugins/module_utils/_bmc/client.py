@@ -74,6 +74,13 @@ class Client:
     def get(self, uri: str, compressed: bool = False) -> Json:
         return self._request("GET", uri, headers={"Accept-Encoding": "gzip"} if compressed else None).body
 
+    def get_without_login(self, uri: str) -> Json:
+        self._redfish.set_authorization_key(None)
+        try:
+            return self.get(uri)
+        finally:
+            self._redfish.set_authorization_key(f"Basic {self._login.token}")
+
     def get_staged(self, uri: str) -> Answer | None:
         """Read a settings object. AMI's firmware has none until something is staged."""
         try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .._core.errors import FleetError
 from .._core.identifiers import normalize_mac
 from .documents import Json, dig, text
+from .errors import WrongSerialError
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Identity:
         if self.serial and serial:
             return self.serial.casefold() == serial.strip().casefold()
         return self.mac is not None and self.mac == mac
+
+    def refuse_if_not(self, serial: str) -> None:
+        """One that tells no serial passes."""
+        if self.serial and not self.is_of(serial, None):
+            raise WrongSerialError(
+                f"This is the BMC of {self.serial}, not of {serial}, so it was left alone. "
+                "Correct bmc_address or node_serial, or the cabling."
+            )
 
 
 def read_identity(root: Json) -> Identity:

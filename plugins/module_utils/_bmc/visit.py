@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from .._core.errors import FleetError
@@ -12,7 +12,8 @@ from .address import parse_address
 from .client import Client, Login
 from .documents import Json
 from .entry import LoginClient, PasswordChangeRequiredError
-from .errors import UnavailableError, WrongPasswordError
+from .errors import RefusedError, UnavailableError, WrongPasswordError
+from .identity import read_identity
 from .server import Server, find_server
 from .trust import Trust
 
@@ -56,6 +57,7 @@ def visit_bmc(
     passed = {PASSED_TRIAL: True} if fields.get("on_trial") else {}
 
     def enter() -> Step:
+        _ask_for_serial(client, fields)
         try:
             server = find_server(client, fields["serial"])
         except WrongPasswordError as error:
@@ -85,3 +87,9 @@ def visit_bmc(
             raise
     step.memo = {**memo, "pin": trust.pin}
     return step
+
+
+def _ask_for_serial(client: Client, fields: Json) -> None:
+    if fields.get("asks_first") and fields["serial"]:
+        with suppress(RefusedError, WrongPasswordError):
+            read_identity(client.get_without_login("/redfish/v1/")).refuse_if_not(fields["serial"])

@@ -167,7 +167,12 @@ def _passwords(target: Target) -> Passwords:
 
 def _with_password(target: Target, role: str, on_trial: bool = False) -> Target:
     fields = {name: value for name, value in target.fields.items() if name != "passwords"}
-    return replace(target, fields={**fields, "password": _passwords(target)[role], "on_trial": on_trial})
+    passwords = _passwords(target)
+    # At a wrong address, another server's BMC would be sent each of them in turn. So it is asked for its serial.
+    asks_first = on_trial and len(passwords) > 1
+    return replace(
+        target, fields={**fields, "password": passwords[role], "on_trial": on_trial, "asks_first": asks_first}
+    )
 
 
 def _some(names: list[str]) -> str:

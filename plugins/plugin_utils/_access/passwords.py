@@ -50,6 +50,8 @@ def _given_or_derived(host: HostVariables, password_key: str, secret_key: str) -
 
 def _text(host: HostVariables, key: str) -> str | None:
     value = host.get(key)
-    if isinstance(value, (bool, float, list, dict)):
+    # YAML reads 0123456 as 42798, and the BMC would be given a password that nobody has written down.
+    is_lossy = isinstance(value, int) and key in ("bmc_new_password", "bmc_password_secret")
+    if is_lossy or isinstance(value, (bool, float, list, dict)):
         raise FleetError(f"YAML has turned {key} into something other than text. Put it in quotes.")
     return None if value is None else str(value)

@@ -8,11 +8,13 @@ from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
+from ansible.template import trust_as_template
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.gpufleet.cluster.plugins.filter.bmc_password import bmc_password
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.client import Client
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.errors import WrongPasswordError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.visit import visit_bmc
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.stored import StoredDocument
@@ -222,6 +224,32 @@ def test_another_servers_bmc_keeps_its_password(site, bmc, faults):
     assert bmc.writes == []
 
 
+@pytest.mark.parametrize("module", ["bmc_account", "bmc_info"])
+def test_a_wrong_address_earns_a_bmc_that_tells_its_serial_no_password(site, bmc, network, module):
+    stranger = network.start(2)
+    site.hosts["gpu001"]["bmc_address"] = network.address(2)
+
+    result = site.run(module)
+
+    assert "BMC of TAG0002, not of TAG0001" in result["failed_hosts"]["gpu001"]
+    assert result["failure_kinds"] == {"gpu001": "serial"}
+    assert [request for request in stranger.requests if request.had_credentials] == []
+
+
+@pytest.mark.parametrize("variable", ["bmc_new_password", "bmc_password_secret"])
+def test_a_password_that_the_next_run_would_not_know_is_never_written(site, bmc, variable):
+    site.hosts["gpu001"][variable] = trust_as_template("{{ lipsum(1, false, 9, 10) }}")
+
+    assert "another value each time" in site.run("bmc_account")["failed_hosts"].get("gpu001", "")
+    assert bmc.requests == []
+
+
+def test_a_bmc_that_tells_nothing_without_a_login_is_rotated_all_the_same(site, bmc):
+    with patch.object(Client, "get_without_login", side_effect=WrongPasswordError("401")):
+        assert site.run("bmc_account")["failed_hosts"] == {}
+    assert bmc.access.password == WANTED
+
+
 def test_the_account_is_found_in_whichever_slot_it_is(site, bmc):
     bmc.access.slot = 11
 
@@ -276,6 +304,7 @@ def test_a_dead_bmc_uses_up_no_logins(site, bmc, clock):
         ({"bmc_new_password": "ends-in-a-line-break\n"}, "printable ASCII"),
         ({"bmc_new_password": "pässword-with-umlaut"}, "printable ASCII"),
         ({"bmc_new_password": 1.10}, "Put it in quotes"),
+        ({"bmc_new_password": 0o1234567}, "Put it in quotes"),
         ({"bmc_new_password": "x" * 128}, "at most 127 characters"),
         ({"bmc_password_secret": "short"}, "at least 20 characters"),
         ({"node_serial": None}, "node_serial must be too"),
