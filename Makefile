@@ -16,7 +16,7 @@ help: ## List the targets
 
 venv: .venv/installed ## Create .venv, with Ansible and the development tools
 
-.venv/installed: requirements-dev.txt
+.venv/installed: requirements-dev.txt tests/bootstrap.sh
 	@tests/bootstrap.sh $(PYTHON)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -qq --disable-pip-version-check --requirement requirements-dev.txt
@@ -35,6 +35,7 @@ test: lint test-unit test-lab ## Linters, pytest, and Molecule on the lab
 
 test-all: LAB_TESTS := slow or not slow
 test-all: test test-cores ## The same, then other versions of ansible-core, the slow tests and the demo
+	@tests/bootstrap.sh $(PYTHON) slow
 	pytest --numprocesses auto -m slow
 	@if lab/ctl probe; then lab/ctl demo; else echo "Skipped: the demo."; fi
 

@@ -86,6 +86,14 @@
             os_plan: "{{ _plan }}"
           when: _plan.absent_hosts | length > 0 or _plan.failed_hosts | length > 0
           tags: [os, deploy]
+
+        # Where the tags leave out the step above. The next play would only say that they do not answer.
+        - name: Drop the servers that cannot be started
+          ansible.builtin.fail:
+            msg: "{{ _plan.failed_hosts[inventory_hostname] }}"
+          run_once: "{{ not _plan.failed_hosts }}"
+          when: inventory_hostname in _plan.failed_hosts and inventory_hostname not in _plan.running_hosts
+          tags: always
       always:
         - name: Explain the servers that did not come up
           ansible.builtin.include_tasks:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from ..module_utils._core.errors import FleetError
@@ -14,6 +15,7 @@ from ..module_utils._core.schema import whole_number
 from ..module_utils._core.steps import Target
 from ..module_utils._maas.wanted import State, is_ip_address
 from ..plugin_utils._access.in_force import password_in_force
+from ..plugin_utils._firmware.ledger import LedgerFile
 from ..plugin_utils._fleet.fleet_action import FleetAction
 from ..plugin_utils._fleet.variables import HostVariables
 from ..plugin_utils._reimage.progress import INSTALLING, read_progress
@@ -48,8 +50,27 @@ class ActionModule(FleetAction):
         if self._task.action.endswith("_info"):
             fields["serial"] = host.text("node_serial")
         else:
+            self._refuse_during_firmware_update(host.name)
             fields.update(self._wanted_of(host))
         return Target(host.name, {name: value for name, value in fields.items() if value is not None})
+
+    def _refuse_during_firmware_update(self, name: str) -> None:
+        """MAAS cuts the power without looking for a flash."""
+        touches_power = self.text("state") not in (State.ENLISTED.value, State.PASSWORD_SYNCED.value)
+        if touches_power and name in self._updating:
+            raise FleetError(
+                "Its firmware update is not finished, and MAAS would cut its power. Run site.yml with the tag firmware "
+                f"first. If its BMC shows no update, remove the host from `servers` in {self._firmware.path}."
+            )
+
+    @cached_property
+    def _firmware(self) -> LedgerFile:
+        return LedgerFile(self.state_dir, read_only=True)
+
+    @cached_property
+    def _updating(self) -> set[str]:
+        # A rehearsal of the firmware step has finished nothing.
+        return set() if self.check_mode else set(self._firmware.read().under_way)
 
     def _wanted_of(self, host: HostVariables) -> dict[str, Any]:
         address = host.text("ansible_host") or host.name

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+import yaml
 
 from tests.support.playbooks import PROJECT, run_ansible, run_tasks
 
@@ -89,10 +90,12 @@ def test_a_host_whose_os_is_not_ours_to_manage_is_never_given_to_maas(tmp_path):
         "ours": {**maas, "node_mac": "02:00:00:00:00:01"},
         "theirs": {**maas, "node_mac": "02:00:00:00:00:02", "os_enabled": False},
         "no_mac": maas,
+        "maas_itself": {**maas, "node_mac": "02:00:00:00:00:03"},
     }
 
-    run = run_tasks(
-        tmp_path, [{"gpufleet.cluster.inventory_check": {"hosts": list(hosts)}, "register": "r"}], hosts=hosts
-    )
+    inventory = yaml.safe_dump({"gpu_nodes": {"hosts": hosts}, "maas": {"hosts": {"maas_itself": None}}})
+    check = {"gpufleet.cluster.inventory_check": {"hosts": list(hosts)}, "register": "r"}
+
+    run = run_tasks(tmp_path, [check], hosts=inventory)
 
     assert run.results["r"]["maas_hosts"] == ["ours"], run.output

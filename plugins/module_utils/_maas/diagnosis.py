@@ -14,6 +14,7 @@ from .machine import Machine, Status
 _EVENT_COUNT = 5
 _EVENTS_OF_AN_ATTEMPT = 50
 _FAILURE_EVENTS = ("Marking node failed", "Failed to power on node")
+_POWER_FAILURES = ("Power on ", "Power off ", "Power cycle ")
 SCRIPT_KINDS = {
     Status.FAILED_COMMISSIONING: "commissioning",
     Status.FAILED_TESTING: "testing",
@@ -44,7 +45,7 @@ def passing_failure(api: MaasApi, machine: Machine) -> str | None:
     events = api.events(machine, _EVENTS_OF_AN_ATTEMPT)
     attempt = takewhile(lambda event: event["type"] not in ("Commissioning", "Deploying"), events)
     reasons = [event["description"] for event in attempt if event["type"] in _FAILURE_EVENTS]
-    if any(reason.startswith("Power o") for reason in reasons):
+    if any(reason.startswith(_POWER_FAILURES) for reason in reasons):
         return None
     return ": ".join([machine.status.label, *reasons[:1]])
 

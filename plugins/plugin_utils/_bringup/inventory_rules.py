@@ -35,7 +35,7 @@ Claim = tuple[str, str]
 
 
 def is_deployed_by_maas(host: HostVariables) -> bool:
-    if host.get("maas_url") is None:
+    if host.get("maas_url") is None or "maas" in host.groups:
         return False
     will_have_mac = host.own("node_mac") is not None or (wants_node_mac(host) and has_bmc(host))
     return will_have_mac and host.flag("os_enabled", True)

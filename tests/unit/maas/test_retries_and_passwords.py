@@ -1,7 +1,10 @@
 """Failures that get another attempt, and a BMC password that has changed."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.diagnosis import passing_failure
 from lab.maas import Status
 
 
@@ -82,3 +85,11 @@ def test_a_password_is_not_given_to_a_machine_that_it_may_not_belong_to(site, fi
 
     assert site.writes() == ["POST"]
     assert [pending in line for line in step.pending] == [True] * bool(pending)
+
+
+@pytest.mark.parametrize("operation", ["on", "off", "cycle"])
+def test_no_kind_of_power_failure_is_taken_for_one_that_passes(operation):
+    event = {"type": "Marking node failed", "description": f"Power {operation} for the node failed: refused"}
+    api = SimpleNamespace(events=lambda machine, count: [event])
+
+    assert passing_failure(api, SimpleNamespace(status=Status.FAILED_DEPLOYMENT)) is None
