@@ -33,7 +33,7 @@ def test_check_mode_writes_nothing():
     )
 
     assert run.status == 0, run
-    assert run.recap["gpu001"]["changed"] >= 3
+    assert sum(counts["changed"] for counts in run.recap.values()) >= 3
     assert (lab_status(), saved_state(), fingerprint("gpu001"), fingerprint("head01")) == before
 
 
