@@ -27,6 +27,8 @@ CAUSES = {
     "failing-drive": "failed_test",
 }
 """What each fault must be reported as. The others pass, and must not be reported."""
+# The nodes run on the controller's own cores.
+_FORKS = 16
 _KEPT_LIST = paths.PROJECT / "build" / "demo" / "boot_triage.csv"
 
 
@@ -52,7 +54,7 @@ def day_zero(directory: Path, nodes: int) -> int:
 
 
 def _run_site(delivery: Delivery) -> str:
-    arguments = ["-i", str(delivery.inventory), "site.yml", "--tags", STAGES]
+    arguments = ["-i", str(delivery.inventory), "site.yml", "--tags", STAGES, "--forks", str(_FORKS)]
     print(f"\n$ ansible-playbook {' '.join(arguments)}", flush=True)
     home = delivery.cluster.directory / "ansible"
     lines = []

@@ -118,7 +118,9 @@ class Delivery:
         variables = {
             **self.cluster.variables,
             "ansible_ssh_common_args": "-o UserKnownHostsFile={{ gpufleet_state_dir }}/known_hosts",
-            "ansible_ssh_timeout": 5,
+            # A node that is off is given up on soon. One that shares a busy machine has time for sudo.
+            "ansible_ssh_args": "-o ConnectTimeout=5 -o ControlMaster=auto -o ControlPersist=300s",
+            "ansible_ssh_timeout": 60,
             "bmc_username": "root",
             "bmc_password_secret": "lab-bmc-secret-from-which-passwords-are-derived",
             "bmc_pin_new_certs": True,
