@@ -23,7 +23,11 @@ def follow(now: Situation, update: Update) -> Step | None:
     if task and task.state is State.FAILED:
         _give_up(now, update, _task_failure(now, task))
         return None
+    # An iDRAC runs a scheduled job only during POST.
+    has_left_queue = update.stage == SCHEDULED and task is not None and task.state is not State.SCHEDULED
+    has_run_in_post = has_left_queue and read_jobs(now.server) is not None
     _note_stage(now, update, task)
+    update.was_booted = update.was_booted or has_run_in_post or (now.has_restarted and not now.in_post)
     if task and task.state is State.WORKING:
         return Step(waiting_for="the firmware to be written")
     if update.stage != SCHEDULED and runs(now.installed, update.versions):
@@ -60,7 +64,7 @@ def _confirm(now: Situation, update: Update) -> Step | None:
     if not update.is_for_bmc:
         if now.in_post:
             return Step(waiting_for="POST to end")
-        if not now.has_restarted:
+        if not update.was_booted:
             update.stage = WRITTEN
             return None
     now.journal.updates.remove(update)

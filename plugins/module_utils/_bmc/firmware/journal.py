@@ -30,6 +30,8 @@ class Update:
     older_tasks: list[str] = field(default_factory=list)
     adopted: bool = False
     """The task was there already, so nobody knows which image it holds."""
+    was_booted: bool = False
+    """The server has started with it. It may be off again: MAAS stops one that network-boots with nothing to do."""
 
     @property
     def is_for_bmc(self) -> bool:

@@ -237,3 +237,20 @@ def test_a_staged_image_that_was_taken_off_the_list_is_not_activated(site, start
 
     bmc.firmware.flashing.jobs.clear()
     assert site.update(bmc, settle=0.05)["failed_hosts"] == {}
+
+
+def test_a_server_that_is_off_again_after_its_boot_is_proved_all_the_same(site, start_bmc):
+    """MAAS powers off a machine that network-boots and has nothing to do, maybe between two looks."""
+    bmc = start_bmc()
+    site.offer("bios", NEW_BIOS)
+
+    def let_it_boot_and_go_off(steps):
+        if bmc.resets:
+            wait_until(lambda: bmc.boots, "the end of POST")
+            bmc.os_powered_off()
+
+    site.after_pass = let_it_boot_and_go_off
+
+    result = site.update(bmc, settle=1)
+
+    assert (result["failed_hosts"], bmc.resets, running(bmc)[1]) == ({}, ["On"], NEW_BIOS)
