@@ -77,7 +77,11 @@ class Site:
         play = {"hosts": "all", "gather_facts": False, "tasks": [task]}
         (self.directory / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": hosts, "vars": common}}))
         (self.directory / "play.yml").write_text(yaml.safe_dump([play]))
-        env = {"ANSIBLE_COLLECTIONS_PATH": str(self.directory / "collections")}
+        # As YAML, ansible-core 2.16 folds a message over several lines.
+        env = {
+            "ANSIBLE_COLLECTIONS_PATH": str(self.directory / "collections"),
+            "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
+        }
         return run_ansible(self.directory, "ansible-playbook", "-i", "hosts.yml", "play.yml", *arguments, env=env)
 
     def card(self, name):
