@@ -188,6 +188,16 @@
       when: "'mirrors' in group_names"
       tags: [registry_mirror, file_mirror]
 
+    # After the fabric, over which it may be reached.
+    - name: Mount shared storage
+      ansible.builtin.include_role:
+        name: gpufleet.cluster.shared_storage
+        rolespec_validate: false
+        apply:
+          tags: shared_storage
+      when: shared_storage_mounts | default([]) | length > 0
+      tags: shared_storage
+
     - name: Keep checking the GPU nodes
       ansible.builtin.import_role:
         name: gpufleet.cluster.health

@@ -1,4 +1,4 @@
-"""What no container can show, on two emulated guests with Debian's kernel. It is one test, so that they boot once."""
+"""What no container can show, on two emulated guests with Debian's kernel. The tests are few, since each boots them."""
 
 import base64
 import json
@@ -42,6 +42,59 @@ def test_the_pair_test_the_os_role_and_the_follower_work_on_a_real_kernel(guests
     a_sysctl_that_the_kernel_lacks_is_refused(guests[0])
     the_os_role_sets_the_kernel_up_once_and_for_good(guests[0])
     the_follower_publishes_what_reaches_the_kernel_log(guests[0], program)
+
+
+@pytest.mark.slow
+def test_nfs_is_mounted_for_good_and_its_checks_follow_the_server(guests, program):
+    client, server = guests
+    share = {"path": "/projects", "source": f"{server.address}:/srv/projects"}
+    server.run("mkdir -p /srv/projects && echo shared >/srv/projects/file")
+    server.run(f"echo '/srv/projects {client.address}(rw,no_subtree_check,no_root_squash)' >/etc/exports")
+    server.run("printf '[nfsd]\\ngrace-time=10\\nlease-time=10\\n' >/etc/nfs.conf && systemctl start nfs-server")
+    install_program(client, program)
+
+    def apply(*mounts, **variables):
+        return apply_role(client, "shared_storage", shared_storage_mounts=mounts, **variables)
+
+    def findings():
+        thresholds = {"mounts": {"minutes": 0, "boot_minutes": 0}}
+        others = [check.name for check in CHECKS if check.name != "mounts"]
+        settings = json.dumps({"timeout": 20, "skip_checks": others, "thresholds": thresholds})
+        client.run("mkdir -p /etc/gpufleet && cat >/etc/gpufleet/health.json", settings)
+        health = json.loads(client.run("gpufleet check --json || true"))
+        assert health["checks"]["ran"] == ["mounts"]
+        return [finding["code"] for finding in health["findings"]]
+
+    partly = apply({"path": "/typo", "source": f"{server.address}:/srv/porjects"}, share)
+    assert "/srv/porjects cannot be mounted on /typo" in partly.output, partly
+    assert (client.run("cat /projects/file"), "typo" in client.run("cat /etc/fstab")) == ("shared\n", False)
+
+    client.reboot()
+    assert (client.run("cat /projects/file"), findings()) == ("shared\n", [])
+    again = apply(share)
+    assert (again.status, again.recap[client.name]["changed"]) == (0, 0), again
+
+    server.run("systemctl stop nfs-server")
+    assert findings() == ["hung"]
+    server.run("systemctl start nfs-server")
+    wait_until(lambda: findings() == [], "the server", PATIENCE)
+
+    client.run("systemd-run --unit=reader --working-directory=/projects sleep infinity")
+    in_use = apply({**share, "options": "ro"}, gpufleet_allow_disruption=True)
+    assert "/projects cannot be unmounted" in in_use.output, in_use
+    client.run("systemctl stop reader && umount /projects")
+    assert findings() == ["unmounted"]
+
+    read_only = apply({**share, "options": "ro"})
+    assert (read_only.status, findings()) == (0, []), read_only
+    assert "Read-only file system" in client.run("touch /projects/new 2>&1 || true")
+
+    assert apply({"path": "/projects", "state": "absent"}, gpufleet_allow_disruption=True).status == 0
+    assert "projects" not in client.run("cat /etc/fstab /proc/mounts")
+
+
+def install_program(guest, program):
+    guest.run("base64 --decode | install /dev/stdin /usr/local/bin/gpufleet", base64.b64encode(program).decode())
 
 
 def the_pair_test_measures_a_soft_roce_rail(guests):
@@ -113,7 +166,7 @@ def the_follower_publishes_what_reaches_the_kernel_log(guest, program):
 
     # The role's own unit, without its timer: so only the follower can have published anything.
     unit = (PROJECT / "roles/health/files/gpufleet-follow.service").read_text()
-    guest.run("base64 --decode | install /dev/stdin /usr/local/bin/gpufleet", base64.b64encode(program).decode())
+    install_program(guest, program)
     guest.run("cat >/etc/systemd/system/gpufleet-follow.service && systemctl start gpufleet-follow", unit)
 
     guest.run(f"echo '<3>{XID_79}' >/dev/kmsg")

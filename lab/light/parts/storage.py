@@ -1,4 +1,4 @@
-"""Drives and filesystems: a mirrored system disk, a striped ZFS pool for scratch, and homes on NFS."""
+"""Drives and filesystems: a mirrored system disk, a striped ZFS pool for scratch, homes on NFS and data on Lustre."""
 
 import json
 import os
@@ -16,8 +16,11 @@ _MOUNTS = """\
 /dev/md0 / ext4 rw,relatime 0 0
 scratch /scratch zfs rw,noatime,xattr,noacl 0 0
 filer:/home /home nfs4 rw,relatime,vers=4.2,hard,proto=tcp 0 0
+10.0.0.1@o2ib:/data /data lustre rw,nosuid,nodev,checksum,flock,lazystatfs 0 0
 systemd-1 /archive autofs rw,relatime,fd=52,pgrp=1,timeout=600,direct 0 0
 """
+_SHARED_DATA = "10.0.0.1@o2ib:/data /data lustre _netdev,nofail,flock,x-gpufleet.shared 0 0\n"
+_STORAGE_TARGETS = "/run/lab/lustre/osc.*.ost_server_uuid"
 _MDSTAT = """\
 Personalities : [raid1]
 md0 : active raid1 nvme1n1p2[1] nvme0n1p2[0]
@@ -42,7 +45,10 @@ errors: No known data errors
 
 def build(node: LightNode) -> None:
     node.write("/proc/self/mounts", _MOUNTS)
-    node.write(_FILESYSTEMS, "".join(f"{path} {_ROOMY}\n" for path in ("/", "/scratch", "/home")))
+    node.write(_FILESYSTEMS, "".join(f"{path} {_ROOMY}\n" for path in ("/", "/scratch", "/home", "/data")))
+    node.write("/etc/fstab", _SHARED_DATA)
+    node.write("/run/lab/lustre/mdc.*.mds_server_uuid", "data-MDT0000_UUID\tFULL\n")
+    node.write(_STORAGE_TARGETS, "data-OST0000_UUID\tFULL\ndata-OST0001_UUID\tIDLE\n")
     real_stat = node.path("/usr/libexec/lab/stat")
     real_stat.parent.mkdir(parents=True, exist_ok=True)
     real_stat.symlink_to(str(shutil.which("stat", path=os.defpath)))
@@ -116,6 +122,16 @@ FAULTS: tuple[Fault, ...] = (
         "mount-missing",
         "The homes are not mounted",
         lambda node: node.replace("/proc/self/mounts", _MOUNTS.splitlines(keepends=True)[2], ""),
+    ),
+    Fault(
+        "share-unmounted",
+        "Lustre is in /etc/fstab, and is not mounted",
+        lambda node: node.replace("/proc/self/mounts", _MOUNTS.splitlines(keepends=True)[3], ""),
+    ),
+    Fault(
+        "lustre-target-lost",
+        "A storage target of Lustre cannot be reached",
+        lambda node: node.replace(_STORAGE_TARGETS, "FULL", "CONNECTING"),
     ),
     Fault("mount-hung", "The NFS server does not answer", partial(_answer, path="/home", answer="hangs")),
     Fault("mount-stale", "The NFS export is gone", partial(_answer, path="/home", answer="stale")),

@@ -21,6 +21,8 @@ _PACKAGES = (
     # The smaller cloud kernel has no Soft-RoCE.
     "linux-image-amd64",
     "mdadm",
+    "nfs-common",
+    "nfs-kernel-server",
     "openssh-server",
     "perftest",
     "procps",

@@ -35,6 +35,7 @@ ExecStart=/usr/local/sbin/lab-network
 WantedBy=multi-user.target
 END
 systemctl enable lab-network.service
+systemctl disable nfs-server.service nfs-blkmap.service nfs-client.target rpcbind.service rpcbind.socket
 
 systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer e2scrub_reap.service \
     fstrim.timer systemd-tmpfiles-clean.timer getty.target getty-static.service systemd-logind.service \

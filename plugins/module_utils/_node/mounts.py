@@ -12,6 +12,10 @@ _NETWORK_FILESYSTEMS = {
     *("nfs", "nfs4", "cifs", "smb3", "afs", "9p", "virtiofs"),
     *("lustre", "gpfs", "beegfs", "ceph", "wekafs", "panfs", "pvfs2", "gfs2", "ocfs2"),
 }
+_CUT_OFF = re.compile(
+    "Stale (?:NFS )?file handle|[Tt]ransport endpoint|Input/output error|Host is down|No route to host"
+    "|Connection (?:timed out|refused)|connection abort|Communication error"
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Mount:
         """It is only as alive as a server or a daemon."""
         return self.is_fuse or self.type in _NETWORK_FILESYSTEMS
 
+    def is_of_type(self, name: str) -> bool:
+        """What is mounted as nfs shows as nfs4."""
+        return name in (self.type, self.type.replace("nfs4", "nfs"))
+
     def holds(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self.path.rstrip('/')}/")
 
@@ -59,3 +67,18 @@ def parse_mount(line: str) -> Mount | None:
         return None
     source, path, filesystem = fields[:3]
     return Mount(source, path.rstrip("/") or "/", filesystem, fields[3].split(",") if len(fields) > 3 else [])
+
+
+def is_cut_off(complaint: str) -> bool:
+    """Whether a program's error says that a filesystem has lost its server or its export."""
+    return _CUT_OFF.search(complaint) is not None
+
+
+def refuse_to_hide(system: System, path: str) -> None:
+    """For a path on which nothing is mounted."""
+    directory = system.path(path)
+    real_path = system.real_name(directory)
+    if real_path != path:
+        raise FleetError(f"{path} leads through a link. Give {real_path} as `path`.")
+    if directory.exists() and (not directory.is_dir() or any(directory.iterdir())):
+        raise FleetError(f"{path} is not an empty directory, and a mount would hide it. Move its content away.")

@@ -19,6 +19,10 @@ class System:
     def path(self, absolute: str) -> Path:
         return self.root / absolute.lstrip("/")
 
+    def real_name(self, path: Path) -> str:
+        """Where its links lead, as the host would name it."""
+        return f"/{path.resolve().relative_to(self.root.resolve())}"
+
     def read(self, absolute: str) -> str | None:
         """Return a small text file without the space around it, or None if it cannot be read."""
         try:

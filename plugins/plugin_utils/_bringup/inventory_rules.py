@@ -12,6 +12,7 @@ from ...module_utils._core.errors import FleetError
 from ...module_utils._core.names import some_of
 from ...module_utils._node import nccl
 from ...module_utils._node.driver.catalog import Driver
+from ...module_utils._node.shared.wishes import read_shared_mounts
 from .._access.passwords import passwords_of
 from .._access.rows import has_bmc, lacks_address, texts, wants_node_mac
 from .._fleet.variables import HostVariables
@@ -60,6 +61,7 @@ def find_problems(hosts: list[HostVariables], state_dir: Path) -> list[str]:
         _ipoib,
         _gpudirect,
         _nccl,
+        _shared_storage,
         check_manager,
         _maas_key,
         lambda host: _host_key_file(host, state_dir),
@@ -203,6 +205,10 @@ def _nccl(host: HostVariables) -> None:
     if "gpu_nodes" in host.groups and host.profile.fabric.kind in ("roce", "efa"):
         sets_roce = host.profile.fabric.kind == "roce" and host.flag("infiniband_roce_enabled", True)
         nccl.defaults(host.profile.fabric, host.get("infiniband_nccl_settings", {}), sets_roce)
+
+
+def _shared_storage(host: HostVariables) -> None:
+    read_shared_mounts(host.get("shared_storage_mounts", []), "shared_storage_mounts")
 
 
 def _maas_key(host: HostVariables) -> None:

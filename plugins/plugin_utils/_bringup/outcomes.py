@@ -13,7 +13,7 @@ from .summary import FAILED, READY, HostOutcome
 
 STAGES = (
     *("reimage", "bmc", "firmware", "bios", "package_cache", "os", "infiniband", "gpu_driver", "observability"),
-    *("registry_mirror", "file_mirror", "health", "accept", "gate", "slurm"),
+    *("registry_mirror", "file_mirror", "shared_storage", "health", "accept", "gate", "slurm"),
 )
 
 _FIRST_TASK = "gpufleet.cluster.inventory_check"

@@ -20,6 +20,7 @@ _ADAPTERS = Role("infiniband", "/usr/local/sbin/gpufleet-rebuild-nvidia")
 _EFA = Role("infiniband", "/etc/gpufleet/efa.json")
 _ROCE = Role("infiniband", "/etc/gpufleet/roce.json")
 _DOCKER = Role("docker", STATE_PATH)
+_SHARED_STORAGE = Role("shared_storage", STATE_PATH)
 
 # Not `os` for a mount: on a host that has lost a drive, it could make a new scratch volume.
 ROLES = {
@@ -38,6 +39,7 @@ ROLES = {
     ("efa", "no driver"): _EFA,
     ("efa", "no provider"): _EFA,
     ("docker", "missing"): _DOCKER,
+    ("mounts", "unmounted"): _SHARED_STORAGE,
 }
 
 

@@ -9,6 +9,8 @@ PLANTED = [
     Planted(
         "mount-hung", "mounts", "hung", "faulty", "reboot", {"timeout": 8, "thresholds": {"mounts": {"minutes": 0}}}
     ),
+    Planted("share-unmounted", "mounts", "unmounted", "faulty", "fix_config"),
+    Planted("lustre-target-lost", "lustre", "reconnecting", "degraded", "watch"),
     Planted("mount-stale", "mounts", "stale", "faulty", "fix_config"),
     Planted(
         "nvme-missing", "nvme_count", "missing", "faulty", "power_cycle", {"profile": {"host": {"nvme_drives": 4}}}

@@ -18,7 +18,7 @@ NOT_HARD = {
     "the configuration": """gpu_driver fabric_manager fabric_manager_log gpu_installation driver_log rdma_devices roce
         efa docker gpu_containers services packages kernel_modules accounts""",
     "something shared": """gpu_slowdown gpu_temperature bmc_sensors fabric_ports fabric_flaps fabric_errors
-        fabric_cables adapter_log mounts endpoints disk_log lockup_log stuck_processes""",
+        fabric_cables adapter_log mounts lustre endpoints disk_log lockup_log stuck_processes""",
     "a job": "gpu_leftovers disk_space",
     "the past": "bmc_log machine_check_log zfs",
 }

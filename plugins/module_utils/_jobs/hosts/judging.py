@@ -17,7 +17,7 @@ _CAUSES_BY_CHECK = {
     Cause.CONFIGURATION: ("fabric_manager", "gpu_versions", "gpu_leftovers", "gpu_containers", "gpudirect"),
     Cause.GPU_HARDWARE: ("gpu_*", "nvlink*", "nvswitch_*", "xid", "sxid", "driver_log", "fabric_manager_log"),
     Cause.NETWORK: ("fabric_*", "adapter_*", "transceiver_*", "rdma_*", "roce*", "efa*", "ethernet"),
-    Cause.STORAGE: ("disk_*", "mounts", "nvme_*", "drive_*", "md_raid", "zfs"),
+    Cause.STORAGE: ("disk_*", "mounts", "lustre", "nvme_*", "drive_*", "md_raid", "zfs"),
 }
 _FATES_OF_A_KILL = (Fate.CRASHED, Fate.HUNG, Fate.UNKNOWN)
 _HARDWARE_ACTIONS = (Action.RESET_GPU, Action.REBOOT, Action.POWER_CYCLE, Action.TICKET)

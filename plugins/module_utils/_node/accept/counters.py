@@ -28,7 +28,10 @@ _COUNTING_ERRORS = (
 # Ending a test makes the driver log an application's fault, and a saturated counter needs only a reset.
 _NOT_THE_HARDWARE = (Action.NONE, Action.RESTART_JOB, Action.FIX_CONFIG)
 # A test that fills the disk or keeps Docker busy has found no fault. These wait until the load has ended.
-_UPSET_BY_LOAD = ("disk_space", "mounts", "docker", "gpu_containers", "gpu_leftovers", "stuck_processes", "endpoints")
+_UPSET_BY_LOAD = (
+    *("disk_space", "mounts", "lustre", "endpoints"),
+    *("docker", "gpu_containers", "gpu_leftovers", "stuck_processes"),
+)
 
 
 class Counters:

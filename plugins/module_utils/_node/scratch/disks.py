@@ -76,21 +76,13 @@ def choose_disks(system: System, patterns: Sequence[str]) -> list[Device]:
 def lasting_name(system: System, path: str) -> str:
     """A name that means the same device after a reboot, if there is one. NVMe disks are numbered as they answer."""
     links = sorted(system.path("/dev/disk/by-id").glob("*"))
-    return next((f"/dev/disk/by-id/{link.name}" for link in links if _resolved(system, link) == path), path)
-
-
-def real_name(system: System, path: str) -> str:
-    return _resolved(system, system.path(path))
-
-
-def _resolved(system: System, path: Path) -> str:
-    return f"/{path.resolve().relative_to(system.root.resolve())}"
+    return next((f"/dev/disk/by-id/{link.name}" for link in links if system.real_name(link) == path), path)
 
 
 def _matches(system: System, pattern: str) -> list[str]:
     if not pattern.startswith("/dev/") or "**" in pattern:
         raise FleetError(f"devices takes paths and simple globs under /dev, not {pattern!r}.")
-    matches = [_resolved(system, path) for path in system.root.glob(pattern.lstrip("/"))]
+    matches = [system.real_name(path) for path in system.root.glob(pattern.lstrip("/"))]
     if not matches:
         raise FleetError(f"No device matches {pattern}. See what there is with `lsblk`.")
     return matches

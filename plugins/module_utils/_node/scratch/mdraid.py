@@ -7,7 +7,7 @@ from ..._core.files import write_atomically
 from ..mounts import Mount
 from ..system import System
 from .contents import Signature, find_signature, read_signatures, refuse_unless_empty
-from .disks import Device, list_disks, real_name
+from .disks import Device, list_disks
 from .volume import SLOW_COMMAND_SECONDS, Step, Volume
 
 
@@ -54,7 +54,7 @@ class MdRaid:
 
     def is_source_of(self, mount: Mount) -> bool:
         array = self._array()
-        return array is not None and real_name(self._system, mount.source) == array.path
+        return array is not None and self._system.real_name(self._system.path(mount.source)) == array.path
 
     def _create(self) -> None:
         write_atomically(self._unformatted, b"")

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import stat
+from dataclasses import replace
 
 from ..._core.errors import FleetError
-from ..._core.files import write_atomically
+from .. import fstab
 from ..change import Change, Diff
-from ..mounts import read_mounts
+from ..fstab import Fstab
+from ..mounts import read_mounts, refuse_to_hide
 from ..system import System
-from . import fstab
-from .disks import choose_disks, real_name
+from .disks import choose_disks
 from .mdraid import MdRaid
 from .volume import Step, Stripe, Volume
 from .zfs import ZfsPool
@@ -21,6 +22,7 @@ class ScratchVolume:
         self._system = system
         self._volume = volume
         self._directory = system.path(volume.path)
+        self._marker = f"x-gpufleet.volume={volume.name}"
         self._disks = choose_disks(system, volume.devices)
         self._stripe: Stripe = (ZfsPool if volume.type == "zfs" else MdRaid)(system, volume, self._disks)
 
@@ -55,8 +57,8 @@ class ScratchVolume:
         steps = self._stripe.steps()
         is_mounted = self._is_mounted()
         # Before any disk is written, this refuses a path that fstab gives to something else.
-        fstab.without_volume(self._read_fstab(), self._volume.name, path)
-        if steps or self._wanted_fstab() != self._read_fstab():
+        Fstab.of(self._system).refuse_strangers(path, self._marker)
+        if steps or self._wanted_fstab() != Fstab.of(self._system):
             steps.append(Step(f"have {fstab.PATH} mount it at boot", self._write_fstab))
         if not is_mounted:
             steps.append(Step(f"mount it on {path}", self._mount))
@@ -72,21 +74,15 @@ class ScratchVolume:
                 if not self._stripe.is_source_of(mount):
                     raise FleetError(f"{mount.source} is mounted on {path}. Unmount it, or change `path`.")
                 return True
-        if real_name(self._system, path) != path:
-            raise FleetError(f"{path} leads through a link. Give {real_name(self._system, path)} as `path`.")
-        if self._directory.exists() and (not self._directory.is_dir() or any(self._directory.iterdir())):
-            raise FleetError(f"{path} is not an empty directory, and a mount would hide it. Move its content away.")
+        refuse_to_hide(self._system, path)
         return False
 
-    def _read_fstab(self) -> str:
-        path = self._system.path(fstab.PATH)
-        return path.read_text(encoding="utf-8", errors="surrogateescape") if path.exists() else ""
-
-    def _wanted_fstab(self) -> str:
-        return fstab.with_volume(self._read_fstab(), self._volume.name, self._stripe.fstab_entry())
+    def _wanted_fstab(self) -> Fstab:
+        present, entry = Fstab.of(self._system), self._stripe.fstab_entry()
+        return present.replacing(present.marked(self._marker), replace(entry, options=[*entry.options, self._marker]))
 
     def _write_fstab(self) -> None:
-        write_atomically(self._system.path(fstab.PATH), self._wanted_fstab().encode(errors="surrogateescape"))
+        self._wanted_fstab().write(self._system)
 
     def _mount(self) -> None:
         # The mode is set on the volume only. If it is missing after a boot, jobs cannot fill the system disk instead.

@@ -119,7 +119,7 @@ def still_there(server: Server, seen: str) -> str:
 
 
 def _wording(fault: Finding) -> str:
-    if fault.action is Action.FIX_CONFIG or fault.check in ("mounts", "disk_space"):
+    if fault.action is Action.FIX_CONFIG or fault.check in ("mounts", "lustre", "disk_space"):
         return _CONFIGURATION
     if fault.check == "fabric_ports" and fault.code == "missing":
         return _CARD

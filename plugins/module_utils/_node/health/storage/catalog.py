@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from ..check import Check
 from ..saved import SavedKind
-from . import mounted, nvme, raid, saved, smart, space, zfs
+from . import lustre, mounted, nvme, raid, saved, smart, space, zfs
 
-CHECKS: tuple[Check, ...] = (space.SPACE, mounted.MOUNTS, nvme.COUNT, smart.SMART, raid.MD_RAID, zfs.ZFS)
+CHECKS: tuple[Check, ...] = (
+    space.SPACE,
+    mounted.MOUNTS,
+    lustre.LUSTRE,
+    nvme.COUNT,
+    smart.SMART,
+    raid.MD_RAID,
+    zfs.ZFS,
+)
 SAVED_KINDS: tuple[SavedKind, ...] = saved.KINDS

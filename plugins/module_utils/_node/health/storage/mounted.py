@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping
 
 from ...._core.commands import Completed
 from ...._core.findings import Action, Verdict
-from ...mounts import Mount
+from ...mounts import Mount, is_cut_off
 from ..check import UNREADABLE, Check, NotApplicableError, Problem, Symptom, Threshold
 from ..node import Node
+from ..starting import patient_after_boot
 from .sources import filesystems
 
 MISSING = Symptom("missing", Verdict.FAULTY, Action.FIX_CONFIG, "One of `require.mounts` is not mounted")
-READ_ONLY = Symptom(
-    "read-only", Verdict.FAULTY, Action.FIX_CONFIG, "One of `require.mounts` is read-only, unless /etc/fstab says so"
-)
+UNMOUNTED = Symptom("unmounted", Verdict.FAULTY, Action.FIX_CONFIG, "One of `shared_storage_mounts` is not mounted")
+READ_ONLY = Symptom("read-only", Verdict.FAULTY, Action.FIX_CONFIG, "Either is read-only, unless /etc/fstab says so")
 SLOW = Symptom("slow", Verdict.DEGRADED, Action.WATCH, "A network filesystem does not answer within `timeout`")
 HUNG = Symptom("hung", Verdict.FAULTY, Action.REBOOT, "It has not answered in any pass for `minutes`")
 STALE = Symptom("stale", Verdict.FAULTY, Action.FIX_CONFIG, "A network filesystem has lost its server or export")
@@ -23,18 +23,19 @@ ABANDONED = Symptom(
     "abandoned", Verdict.DEGRADED, Action.FIX_CONFIG, "A FUSE mount that is not required hangs, or has lost its daemon"
 )
 
-_CUT_OFF = re.compile(
-    "Stale (?:NFS )?file handle|[Tt]ransport endpoint|Input/output error|Host is down|No route to host"
-    "|Connection (?:timed out|refused)|connection abort|Communication error"
-)
 # It answers and does not let us in, or it was unmounted a moment ago.
 _NO_FAULT = re.compile("Permission denied|Key has expired|Required key not available|No such file or directory")
 
 
 def _mounts(node: Node) -> Iterator[Problem]:
     mounts, required = node.read(filesystems.mounts), node.read(filesystems.required_paths)
+    shared = {entry.path: entry for entry in node.read(filesystems.shared_storage)}
+    required = list(dict.fromkeys([*required, *shared]))
     for path in required:
-        yield from _presence(path, mounts, node)
+        if path in shared and not (path in mounts and mounts[path].is_of_type(shared[path].type)):
+            yield UNMOUNTED.at(path, f"{shared[path].source} is not mounted on {path}: run site.yml, which says why")
+        else:
+            yield from _presence(path, mounts, node)
     answers = node.read(filesystems.remote_answers)
     if not required and not answers.results and not answers.failures:
         raise NotApplicableError("no network filesystem is mounted, and no mount is required")
@@ -62,7 +63,7 @@ def _liveness(mount: Mount, answer: Completed | None, node: Node) -> Iterator[Pr
         yield (symptom if is_needed else ABANDONED).at(path, message, evidence)
     elif answer.status != 0:
         reason = answer.complaint.rpartition(": ")[2]
-        if _CUT_OFF.search(reason):
+        if is_cut_off(reason):
             message = f"{path} ({mount.type}) answers '{reason}': mount it again"
             yield (STALE if is_needed else ABANDONED).at(path, message, evidence)
         elif not _NO_FAULT.search(reason):
@@ -73,11 +74,12 @@ def _described(mount: Mount) -> str:
     return f"{mount.source} on {mount.path} type {mount.type}"
 
 
-MOUNTS = Check(
+_MOUNTS = Check(
     "mounts",
     "Mounts",
     _mounts,
     reads="/proc/self/mounts, and `stat` on each network or FUSE mount. Idle automounts and users' own are left alone",
-    finds=(MISSING, READ_ONLY, SLOW, HUNG, STALE, ABANDONED),
+    finds=(MISSING, UNMOUNTED, READ_ONLY, SLOW, HUNG, STALE, ABANDONED),
     thresholds={"minutes": Threshold(5, "so that a burst of checkpoints, or a server's failover, drains no fleet")},
 )
+MOUNTS = patient_after_boot(_MOUNTS, UNMOUNTED)

@@ -6,9 +6,12 @@ import re
 
 from ....._core.commands import CommandTimeoutError, Completed
 from ....._core.fanout import Outcomes, fan_out
+from ....fstab import SHARED, Fstab
 from ....mounts import Mount, parse_mount, read_mounts
+from ...check import NotApplicableError
 from ...node import Probe
 from ...sources import in_container
+from ..parsers import lustre
 from ..parsers.usage import DISKLESS_ROOTS, LOCAL_FILESYSTEMS, STAT_FORMAT, Usage, parse_stat
 
 # A container's own volumes and layers come and go, and how full they are is their user's business.
@@ -27,6 +30,18 @@ def meant_to_be_writable(probe: Probe) -> dict[str, bool]:
 
 def required_paths(probe: Probe) -> list[str]:
     return [path.rstrip("/") or "/" for path in probe.settings.require.mounts]
+
+
+def shared_storage(probe: Probe) -> list[Mount]:
+    """What the role shared_storage has mounted."""
+    return Fstab(probe.system.read("/etc/fstab") or "").marked(SHARED)
+
+
+def lustre_targets(probe: Probe) -> list[lustre.Target]:
+    # A server mounts its own disks as lustre too.
+    if not any(mount.type == "lustre" and ":/" in mount.source for mount in probe.read(mounts).values()):
+        raise NotApplicableError("Lustre is not mounted")
+    return lustre.parse_targets(probe.run("lctl", "get_param", "-n", *lustre.PARAMETERS).checked().stdout)
 
 
 def gone_read_only(probe: Probe) -> list[str]:
