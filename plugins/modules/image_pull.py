@@ -13,7 +13,12 @@ description:
   - Pulls from each mirror host in turn until one delivers, and gives the image its own name. So C(docker run) finds an
     image of any mirrored registry, though Docker by itself mirrors only Docker Hub.
   - No layer comes from the upstream directly. For an image named by its digest, Docker asks there for the manifest.
-  - An image whose tag has moved is pulled again. Running containers are not touched.
+  - Running containers are not touched.
+options:
+  update:
+    description: Whether an image that the node has is pulled again if its tag has moved.
+    type: bool
+    default: true
 extends_documentation_fragment:
   - gpufleet.cluster.attributes
   - gpufleet.cluster.images
@@ -42,10 +47,10 @@ from ..module_utils._ansible.errors import failing_cleanly
 from ..module_utils._ansible.images import IMAGE_OPTIONS, exit_after_each_image
 from ..module_utils._core import commands
 from ..module_utils._core.deadline import Deadline
-from ..module_utils._mirrors.images.pulling import Puller
-from ..module_utils._mirrors.images.references import Image
+from ..module_utils._core.image_names import Image
+from ..module_utils._core.image_pulling import Puller
 
-ARGUMENT_SPEC: dict[str, Any] = IMAGE_OPTIONS
+ARGUMENT_SPEC: dict[str, Any] = {**IMAGE_OPTIONS, "update": {"type": "bool", "default": True}}
 
 
 def main() -> None:
@@ -54,7 +59,7 @@ def main() -> None:
         puller, deadline = Puller.of_this_host(Path("/"), commands.run), Deadline(module.params["timeout"])
 
         def pull(image: Image) -> dict[str, Any]:
-            is_current = puller.is_current(image)
+            is_current = puller.is_current(image) if module.params["update"] else puller.is_present(image)
             if not is_current and not module.check_mode:
                 puller.pull(image, deadline)
             return {"changed": not is_current}

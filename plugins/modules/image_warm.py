@@ -51,7 +51,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._ansible.errors import failing_cleanly
 from ..module_utils._ansible.images import IMAGE_OPTIONS, exit_after_each_image
 from ..module_utils._core.deadline import Deadline
-from ..module_utils._mirrors.images.references import Image
+from ..module_utils._core.image_names import Image
 from ..module_utils._mirrors.images.warming import Warmer, open_cache
 
 ARGUMENT_SPEC: dict[str, Any] = {

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 
 import pytest
 
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.objects.repositories import PackageRepository
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.client import files_for_apt
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.package_cache import (
     PackageCacheSettings,
     package_cache_component,
 )
+from tests.support.maas import Site as MaasSite
 from tests.support.mirrors.engines import machines
 from tests.support.mirrors.registries import Client, digest_of
 from tests.support.mirrors.uplink import uplink_to
@@ -81,6 +84,20 @@ def test_each_cache_downloads_a_package_once_and_serves_it_while_the_repository_
     assert {site.download(f"late{number}") for number in range(4)} == {PACKAGE}
     as_from_maas = f"http://{site.caches[0].address}:{PORT}/{site.uplink.url.removeprefix('http://')}"
     assert site.download("deployed", as_from_maas) == PACKAGE
+
+
+def test_maas_is_pointed_at_a_cache_only_if_that_delivers_what_commissioning_needs(site):
+    maas = MaasSite()
+    address = f"http://{site.caches[0].address}:{PORT}/{site.uplink.url.removeprefix('http://')}/ubuntu"
+    try:
+        with pytest.raises(FleetError, match="lacks main"):
+            PackageRepository(repository_url=f"{address}-partial").converge(maas.client())
+        site.uplink.intercept = lambda request: (200, {}, b"an index")
+
+        assert PackageRepository(repository_url=address).converge(maas.client()).after["url"] == address
+        assert site.uplink.downloads("/universe/binary-amd64/Packages.xz")
+    finally:
+        maas.maas.stop()
 
 
 def test_without_any_cache_apt_goes_its_usual_way(site):

@@ -1,5 +1,7 @@
 """These run in order."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.cluster import node, started_at, state_dir
@@ -62,6 +64,18 @@ def test_docker_and_containerd_pull_with_the_upstream_down_and_a_mirror_host_dea
 
     assert run.status == 0, run
     assert host.check_output(f"docker run --rm --pull=never {OUR_OWN} echo ours") == "ours"
+
+
+def test_acceptance_gets_its_image_from_the_mirrors_whatever_its_registry(tmp_path):
+    host, playbook = node("gpu001"), tmp_path / "tools.yml"
+    playbook.write_text("- {hosts: gpu001, become: true, gather_facts: false, roles: [gpufleet.cluster.acceptance]}")
+    forget_images(host)
+
+    from_the_image = ("--start-at-task", "Ask the mirrors for the image")
+    run = replace(site, playbook=str(playbook)).run(*from_the_image, accept_image=OF_NVIDIA)
+
+    assert run.status == 0, run
+    assert host.run(f"docker image inspect {OF_NVIDIA}").succeeded
 
 
 def test_an_image_that_does_not_exist_is_named_and_the_others_are_warmed():

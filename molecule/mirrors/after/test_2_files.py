@@ -3,6 +3,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.cluster import node, started_at
 from tests.support.mirrors.in_the_lab import (
     MIRRORS,
@@ -77,6 +79,23 @@ def test_an_anonymous_client_can_neither_read_nor_write():
     assert host.check_output(f"{as_trainer('head01')} cat :s3:data/text/tokenizer.json") == "{}"
 
 
+@pytest.mark.parametrize("name", MIRRORS)
+def test_with_the_upstream_down_a_host_that_falls_silent_is_refused_for_and_every_object_is_read(name):
+    others = [other for other in MIRRORS if other != name]
+
+    def refusing():
+        listed = [node(other).check_output("nft list set inet gpufleet_files silent") for other in others]
+        return [MIRRORS[name] in text for text in listed]
+
+    assert refusing() == [False, False]
+    with upstreams_down(), dead(name):
+        wait_until(lambda: all(refusing()), "the others to notice", timeout=90, interval=1)
+        for other in others:
+            node("gpu001").check_output(f"{as_trainer(other)} --timeout=40s copy :s3:data/text /opt/{name}/{other}")
+            assert checksums(node("gpu001"), f"/opt/{name}/{other}") == checksums(node("gpu002"), "/opt/text")
+    wait_until(lambda: not any(refusing()), "the others to let it back", timeout=90, interval=1)
+
+
 def test_a_corrupted_file_of_unchanged_size_is_fetched_again_with_the_upstream_down_and_a_mirror_host_dead():
     host, file = node("gpu001"), "/srv/datasets/text/part-ab"
     host.check_output(
@@ -103,7 +122,8 @@ def test_a_run_that_is_killed_leaves_no_dataset_and_is_resumed():
 
     assert "It was killed. Run again to resume." in slowly.result().output, slowly.result()
     assert not host.file("/srv/datasets/killed").exists
-    assert staging.run("--limit", "gpu001", **wishes).status == 0
+    resumed = staging.run("--limit", "gpu001", **wishes)
+    assert resumed.status == 0, resumed
     assert checksums(host, "/srv/datasets/killed") == checksums(node("gpu002"), "/opt/text")
     assert copied <= set(host.check_output("find /srv/datasets/killed -printf '%i\\n'").split())
 

@@ -33,3 +33,4 @@ def test_the_upstream_s3_service_takes_a_bucket():
     )
 
     wait_until(lambda: host.run(f"{UPSTREAM} mkdir :s3:lake").succeeded, "the upstream", timeout=180, interval=1)
+    assert host.check_output(f"{UPSTREAM} lsf :s3:") == "lake/"

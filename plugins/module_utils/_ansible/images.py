@@ -8,7 +8,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._core.fanout import fan_out
-from .._mirrors.images.references import Image
+from .._core.image_names import Image
 
 IMAGE_OPTIONS: dict[str, Any] = {
     "images": {"type": "list", "elements": "str", "required": True},

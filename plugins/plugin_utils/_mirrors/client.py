@@ -5,9 +5,9 @@ from __future__ import annotations
 import zlib
 from collections.abc import Sequence
 
+from ...module_utils._core import image_pulling
+from ...module_utils._core.image_names import SITE, folder_of
 from ...module_utils._core.stored import stored_json
-from ...module_utils._mirrors.images import places
-from ...module_utils._mirrors.images.references import SITE, folder_of
 from ...module_utils._node.component.repositories import CACHED_REPOSITORIES
 from .hosts import MirrorHost
 from .rendering import File, public_file, render
@@ -29,7 +29,9 @@ def files_for_images(
     """Docker and containerd read them at each pull."""
     mirrors, names = [host.at(port) for host in in_turn_for(node, hosts)], [*registries, SITE]
     files = [
-        public_file(places.CLIENT_SETTINGS, stored_json(places.VERSION, {"mirrors": mirrors, "registries": names})),
+        public_file(
+            image_pulling.SETTINGS, stored_json(image_pulling.VERSION, {"mirrors": mirrors, "registries": names})
+        ),
         *(public_file(f"{_DOCKER}/{each}/ca.crt", authority) for each in (*mirrors, hosts[0].at(port + 1))),
     ]
     for name in names:

@@ -47,5 +47,10 @@ class Layout:
         return [host.at(self.port(part)) for host in self.voters]
 
     @property
+    def ports_of_data(self) -> list[int]:
+        """All but etcd's, whose members notice a silence by themselves."""
+        return [self.port(part) + offset for offset in (0, _TO_GRPC) for part in _PARTS[:4]]
+
+    @property
     def inner_ports(self) -> list[int]:
-        return [*map(self.port, _PARTS), *(self.port(part) + _TO_GRPC for part in _PARTS[:4])]
+        return sorted([*self.ports_of_data, *map(self.port, _PARTS[4:])])

@@ -16,6 +16,7 @@ from .hosts import MirrorHost
 from .rendering import UNITS, public_file, render, secret_file, unit_files
 
 WEED = "/usr/local/bin/weed"
+_PACKAGES = {"firewall": ["nftables"], "watch": ["iproute2"], "engine": ["nginx", "rclone"], "etcd": ["etcd-server"]}
 _ACCOUNT = "gpufleet-files"
 _SYSUSERS = f"/etc/sysusers.d/{_ACCOUNT}.conf"
 _ENGINE = f"{places.DIRECTORY}/engine"
@@ -46,11 +47,17 @@ def file_components(
     return [
         _account(),
         _firewall(values),
+        *([_watch(values)] if layout.is_replicated else []),
         # A restart breaks off every job's reads and writes.
         {**_engine(settings, layout, host, values), "disruptive": not is_new},
         _gateway(settings, own, values),
         _upkeep(settings, layout, host, own, values),
     ]
+
+
+def packages(is_replicated: bool) -> list[str]:
+    parts = list(_PACKAGES) if is_replicated else ["firewall", "engine"]
+    return [name for part in parts for name in _PACKAGES[part]]
 
 
 def refuse_another_store(recorded: str, settings: FileSettings, layout: Layout) -> None:
@@ -79,13 +86,26 @@ def _firewall(values: dict[str, Any]) -> dict[str, Any]:
     unit = "gpufleet-files-firewall.service"
     return {
         "name": "file mirror's firewall",
-        "packages": ["nftables"],
+        "packages": _PACKAGES["firewall"],
         "files": [
             public_file(f"{_ENGINE}/firewall.nft", render("files/firewall.nft", **values)),
             public_file(_AFTER_NFTABLES, render("files/after-nftables.conf", **values)),
             *unit_files("files", [unit], **values),
         ],
         "reloadable_services": [unit],
+    }
+
+
+def _watch(values: dict[str, Any]) -> dict[str, Any]:
+    unit = "gpufleet-files-watch.service"
+    return {
+        "name": "file mirror's watch",
+        "packages": _PACKAGES["watch"],
+        "files": [
+            public_file(f"{_ENGINE}/watch-peers", render("files/watch-peers", **values)),
+            *unit_files("files", [unit], **values),
+        ],
+        "services": [unit],
     }
 
 
@@ -98,7 +118,7 @@ def _engine(settings: FileSettings, layout: Layout, host: MirrorHost, values: di
     directories = " ".join(f"{settings.path}/{name}" for name in (*parts, "temp"))
     return {
         "name": "file mirror",
-        "packages": ["nginx", "rclone", *(["etcd-server"] if has_etcd else [])],
+        "packages": [*_PACKAGES["engine"], *(_PACKAGES["etcd"] if has_etcd else [])],
         "unwanted_services": ["nginx.service", "etcd.service"],
         "programs": [{"path": WEED, "url": settings.archive_url, "checksum": settings.archive_checksum}],
         "files": [

@@ -21,6 +21,7 @@ DEFAULT_REPOSITORIES = [
     "https://nvidia.github.io",
     "https://linux.mellanox.com",
 ]
+PACKAGES = ["nginx", "ca-certificates"]
 _CONFIG = "/etc/gpufleet/package-cache/nginx.conf"
 _UNIT = "gpufleet-package-cache.service"
 
@@ -42,7 +43,7 @@ def package_cache_component(
     values = {"settings": settings, "host": host, "origins": origins, "config": _CONFIG, "has_old_nginx": has_old_nginx}
     return {
         "name": "package cache",
-        "packages": ["nginx", "ca-certificates"],
+        "packages": PACKAGES,
         "unwanted_services": ["nginx.service"],
         "files": [
             public_file(_CONFIG, render("packages/nginx.conf", **values)),

@@ -9,14 +9,15 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
+from ...module_utils._core.image_names import MANIFEST_TYPES, SITE
 from ...module_utils._core.stored import stored_json
 from ...module_utils._mirrors.images import places
-from ...module_utils._mirrors.images.references import MANIFEST_TYPES, SITE
 from .authority import Authority
 from .hosts import MirrorHost
 from .registry_settings import RegistrySettings, Upstream, User
 from .rendering import File, public_file, render, secret_file, unit_files
 
+PACKAGES = ["nginx", "docker-registry"]
 _ACCOUNT = "docker-registry"
 _FRONT = "gpufleet-registry-mirror.service"
 _REGISTRIES = "gpufleet-registries.target"
@@ -58,7 +59,7 @@ def registry_component(
     directories = " ".join(f"{settings.path}/{name}" for name in ("cache", "temp", "pulled", "site"))
     return {
         "name": "registry mirror",
-        "packages": ["nginx", "docker-registry"],
+        "packages": PACKAGES,
         "unwanted_services": ["nginx.service", "docker-registry.service"],
         "files": files,
         "owned_directories": [places.MIRROR_DIRECTORY],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...module_utils._core import schema
 from ...module_utils._core.errors import FleetError
-from ...module_utils._mirrors.images.references import DOCKER_HUB, REGISTRY, SITE, folder_of
+from ...module_utils._core.image_names import DOCKER_HUB, REGISTRY, SITE, folder_of
 from . import readers
 
 DEFAULT_PORT = 5000

@@ -21,6 +21,14 @@
         commands:
           - systemctl enable --now nvidia-dcgm
 
+    # If they fail, the next task goes to the registry.
+    - name: Ask the mirrors for the image
+      gpufleet.cluster.image_pull:
+        images: ["{{ _acceptance_image }}"]
+        update: false
+      failed_when: false
+      when: _acceptance_pulls | bool and groups.mirrors | default([]) | length > 0
+
     - name: Pull the image with PyTorch and nccl-tests
       gpufleet.cluster.host_component:
         name: acceptance image
@@ -29,4 +37,4 @@
             content: "{{ _acceptance_image }}\n"
         commands:
           - sh -c {{ _acceptance_pull | quote }} {{ _acceptance_image | quote }}
-      when: acceptance_pull_image | bool and not accept_python | default(none)
+      when: _acceptance_pulls | bool

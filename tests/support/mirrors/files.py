@@ -107,7 +107,7 @@ class FileMirror:
 
     def boot(self, host):
         for unit in host.path("/etc/systemd/system").glob("gpufleet-files-*"):
-            if "firewall" not in unit.name:
+            if unit.stem not in ("gpufleet-files-firewall", "gpufleet-files-watch"):
                 host.start_unit(unit.stem, keeps_running=True)
 
     def wait_until_it_takes_writes(self, hosts=None):

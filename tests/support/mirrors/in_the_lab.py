@@ -52,6 +52,11 @@ def upstreams_down():
     return filtered(MIRRORS, "outage", "output", rule)
 
 
+@contextmanager
 def dead(name):
-    """It swallows every packet but those of the tests' own logins."""
-    return filtered([name], "dead", "input", "iif != lo tcp dport != 22 drop")
+    """As without power: it neither hears nor says anything, but for the tests' own logins."""
+    with (
+        filtered([name], "deaf", "input", "iif != lo tcp dport != 22 drop"),
+        filtered([name], "mute", "output", "oif != lo tcp sport != 22 drop"),
+    ):
+        yield

@@ -13,8 +13,8 @@ import requests
 
 from ansible_collections.gpufleet.cluster.plugins.action.registry_mirror import ARGUMENT_SPEC
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.deadline import Deadline
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.image_names import MANIFEST_TYPES, Image
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.schema import record
-from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.images.references import MANIFEST_TYPES, Image
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.images.warming import Warmer, open_cache
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.authority import Authority
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost

@@ -351,3 +351,14 @@ def test_a_secret_of_several_lines_does_not_reach_the_hosts_journal(tmp_path):
 
     assert '"changed": true' in done.stdout, done.stderr
     assert "hunter2" not in done.stdout
+
+
+def test_a_program_is_downloaded_before_the_guard_is_asked_again_and_installed_after(system, debian):
+    change = plan_component(system, released(debian))
+
+    change.prepare()
+    assert not system.path("/usr/local/bin/weed").exists()
+    debian.downloads.clear()
+    change.apply()
+
+    assert system.path("/usr/local/bin/weed").exists()

@@ -15,6 +15,10 @@ class Directories(Rclone):
     root: Path = Path()
     copies: list = field(default_factory=list)
     hooks: list = field(default_factory=list)
+    is_silent: bool = False
+
+    def reaches(self, account):
+        return not self.is_silent
 
     def path(self, place):
         return self.root / place.replace(":", "/")

@@ -1,8 +1,8 @@
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.image_names import Image
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.schema import size
-from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.images.references import Image
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.authority import Authority
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.client import in_turn_for
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_accounts import OwnAccounts

@@ -167,3 +167,27 @@ def test_what_was_not_staged_is_left_alone(node):
     node.path = node.path / "unmounted/datasets/text"
     with pytest.raises(FleetError, match="Is the scratch volume set up"):
         node.stage()
+
+
+def test_a_mirror_host_that_is_silent_is_never_asked(node, rclone):
+    asked = []
+    node.mirrors = [replace(rclone, is_silent=True, hooks=[lambda *call: asked.append(call)]), rclone]
+
+    node.stage()
+
+    assert (node.files, asked) == (FILES, [])
+
+
+def test_a_document_is_written_once_the_mirror_has_a_leader_again_but_a_refusal_is_final(rclone):
+    answers = ["The account may not do that (AccessDenied).", "InternalError: please try again. status code: 500."]
+
+    def answer(source, target, path):
+        if path and answers:
+            raise RcloneError(answers.pop(0))
+
+    rclone.hooks.append(answer)
+
+    with pytest.raises(RcloneError, match="AccessDenied"):
+        rclone.write("mirror:gpufleet/note.json", 1, {"a": 1})
+    rclone.write("mirror:gpufleet/note.json", 1, {"a": 2})
+    assert (answers, rclone.read("mirror:gpufleet/note.json", 1)) == ([], {"a": 2})

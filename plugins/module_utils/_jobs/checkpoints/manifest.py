@@ -7,13 +7,13 @@ import os
 import re
 from pathlib import Path
 
+from ..._core.checksum_lists import parse_checksums
 from ..._core.errors import FleetError
 from ..._core.files import sha256_of, write_atomically
 from .files import files_in
 from .threads import at_once
 
 MANIFEST = "SHA256SUMS"
-_LINE = re.compile(r"([0-9a-fA-F]{64}) [ *](.+)")
 _PASSING = re.compile(rf"{MANIFEST}|^\.nfs|^\.tmp|\.(?:tmp|lock|log)$")
 """Files that may go or grow while the checkpoint stays good."""
 
@@ -59,13 +59,7 @@ def is_all_newer_than_its_manifest(checkpoint: Path) -> bool:
 
 
 def _read(manifest: Path) -> dict[str, str]:
-    lines = os.fsdecode(manifest.read_bytes()).removeprefix("\ufeff").splitlines()
-    entries = [_LINE.fullmatch(line) for line in lines if line.strip()]
-    # `sha256sum * > SHA256SUMS` lists the manifest itself.
-    listed = {each[2]: each[1].lower() for each in entries if each and Path(each[2]).name != manifest.name}
-    if not listed or None in entries:
-        raise FleetError(f"{manifest.name} is damaged")
-    return listed
+    return parse_checksums(os.fsdecode(manifest.read_bytes()), manifest.name)
 
 
 def _lasting_files(checkpoint: Path) -> list[Path]:

@@ -11,7 +11,9 @@ from pathlib import Path
 
 from ..._core import commands
 from ..._core.containers import host_options
+from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
+from ..._core.image_pulling import try_the_mirrors
 
 CONTAINER = "{container}"
 """In mpirun's command, the word before the program."""
@@ -80,7 +82,8 @@ def fetch(image: str) -> dict[str, str]:
     try:
         listed = _docker(*inspect)
     except FleetError:
-        _docker("pull", "--quiet", image, seconds=_SECONDS_FOR_A_PULL)
+        if not try_the_mirrors(Path("/"), commands.run, image, Deadline(_SECONDS_FOR_A_PULL)):
+            _docker("pull", "--quiet", image, seconds=_SECONDS_FOR_A_PULL)
         listed = _docker(*inspect)
     return {name: value for name, _, value in (each.partition("=") for each in json.loads(listed) or ())}
 

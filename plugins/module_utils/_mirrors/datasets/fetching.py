@@ -20,6 +20,8 @@ _FILES_AT_ONCE = 8
 _FILES_IN_A_BATCH = 2000
 _BYTES_IN_A_BATCH = 16 << 30
 _TRIES_FOR_EACH_MIRROR = 2
+_WHILE_NOTHING_ARRIVES = "--timeout=1m"
+"""The dataset is warm, so a host that says nothing for so long has died."""
 
 
 def intact(directory: Path, files: Files, meter: Meter | None = None) -> Files:
@@ -52,6 +54,7 @@ class Fetcher:
 
     def manifest(self, digest: str) -> tuple[str, Files]:
         """Return the source and its files."""
+        self._pass_over_the_silent()
         patience = self._patience()
         while True:
             try:
@@ -90,15 +93,23 @@ class Fetcher:
     @property
     def _options(self) -> Sequence[str]:
         limit = [f"--bwlimit={max(1, self.rate // 1024)}k"] if self.rate else []
-        return [f"--transfers={_FILES_AT_ONCE}", *limit]
+        return [f"--transfers={_FILES_AT_ONCE}", _WHILE_NOTHING_ARRIVES, *limit]
 
     def _patience(self) -> Patience:
         return Patience(_TRIES_FOR_EACH_MIRROR * len(self.mirrors), self.mirrors[0].deadline)
 
     def _turn(self, patience: Patience, error: RcloneError) -> None:
-        if not patience.waits(error.is_slow_down):
+        if not patience.waits(str(error)):
             raise error
         self.mirrors.append(self.mirrors.pop(0))
+        self._pass_over_the_silent()
+
+    def _pass_over_the_silent(self) -> None:
+        """rclone would take minutes to give up on one. If none answers, it is left to say why."""
+        for _ in self.mirrors:
+            if self.mirrors[0].reaches("mirror"):
+                return
+            self.mirrors.append(self.mirrors.pop(0))
 
 
 def _why_it_lacks(directory: Path, path: str) -> RcloneError:

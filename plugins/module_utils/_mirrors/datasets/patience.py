@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import random
+import re
+from collections.abc import Callable
+from typing import TypeVar
 
 from ..._core.deadline import Deadline
+from ..._core.errors import FleetError
+
+Result = TypeVar("Result")
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30
@@ -18,7 +24,16 @@ class Patience:
         self._deadline = deadline
         self._pause = _FIRST_PAUSE
 
-    def waits(self, is_slow_down: bool) -> bool:
+    def insist(self, work: Callable[[], Result]) -> Result:
+        while True:
+            try:
+                return work()
+            except FleetError as error:
+                if not self.waits(str(error)):
+                    raise
+
+    def waits(self, trouble: str) -> bool:
+        is_slow_down = re.search("SlowDown|TooManyRequests", trouble) is not None
         self._tries -= not is_slow_down
         if self._tries <= 0:
             return False

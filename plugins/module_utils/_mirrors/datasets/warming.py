@@ -12,6 +12,7 @@ from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import quote
 
+from ..._core.checksum_lists import parse_checksums
 from ..._core.deadline import Deadline
 from ..._core.errors import FleetError, did_you_mean
 from ..._core.http import NoAnswerError
@@ -26,7 +27,6 @@ from .patience import Patience
 from .progress import Meter, Report
 
 _CHECKSUMS = "SHA256SUMS"
-_CHECKSUM_LINE = re.compile(r"^([0-9a-fA-F]{64}) [ *](?:\./)?(.+?)\r?$", re.MULTILINE)
 _TRIES = 4
 _OBJECTS_AT_ONCE = 8
 _SECONDS_BETWEEN_NOTES = 60
@@ -77,14 +77,8 @@ class Warming:
         """The mirror goes on listing what was deleted upstream."""
         self.report("listing")
         upstream = f"upstream:{self.bucket.upstream}{self.source.removeprefix(self.bucket.name)}"
-        patience = Patience(_TRIES // 2, self.deadline)
-        while True:
-            try:
-                listed = self._rclone.listing(f"mirror:{self.source}" if self.bucket.write_back else upstream)
-                break
-            except RcloneError as error:
-                if not patience.waits(error.is_slow_down):
-                    raise
+        place = f"mirror:{self.source}" if self.bucket.write_back else upstream
+        listed = Patience(_TRIES // 2, self.deadline).insist(lambda: self._rclone.listing(place))
         if not listed:
             raise FleetError(f"{self.source} has no objects.")
         manifest.refuse_odd_names(list(listed))
@@ -105,13 +99,11 @@ class Warming:
         }
 
     def _learn_the_names(self) -> None:
-        patience = Patience(_TRIES, self.deadline)
-        while True:
-            try:
-                return tell_shell(self.mirror, f"remote.meta.sync -dir=/buckets/{self.source}", self.deadline)
-            except FleetError as error:
-                if not patience.waits("SlowDown" in str(error)):
-                    raise FleetError(f"The mirror cannot list {self.source} upstream: {error}") from None
+        command = f"remote.meta.sync -dir=/buckets/{self.source}"
+        try:
+            Patience(_TRIES, self.deadline).insist(lambda: tell_shell(self.mirror, command, self.deadline))
+        except FleetError as error:
+            raise FleetError(f"The mirror cannot list {self.source} upstream: {error}") from None
 
     def _read_all(self, listed: Mapping[str, Stamp], known: dict[str, str]) -> Files:
         """Add to `known`, and note it now and then, so that a run that is killed has not read in vain."""
@@ -150,17 +142,17 @@ class Warming:
                 problem = str(error)
             if is_full(self.mirror, self.bucket.name):
                 raise FleetError("The mirror is full. Evict a dataset, free its disks, or raise file_mirror_max_size.")
-            if not patience.waits("SlowDown" in problem):
+            if not patience.waits(problem):
                 raise FleetError(f"{self.source}/{path} cannot be warmed. {problem}")
 
     def _compare_with_own_checksums(self, files: Files) -> None:
         if _CHECKSUMS not in files:
             return
-        text = self._rclone.text(f"mirror:{self.source}/{_CHECKSUMS}")
-        for checksum, path in _CHECKSUM_LINE.findall(text.removeprefix("\ufeff")):
+        place = f"{self.source}/{_CHECKSUMS}"
+        for path, checksum in parse_checksums(self._rclone.text(f"mirror:{place}"), place).items():
             if path not in files:
                 raise FleetError(f"{self.source} lacks {path}, which its {_CHECKSUMS} lists.")
-            if path != _CHECKSUMS and files[path].sha256 != checksum.lower():
+            if files[path].sha256 != checksum:
                 raise FleetError(f"{self.source}/{path} does not match its checksum in {_CHECKSUMS}.")
 
     def _note(self, listed: Mapping[str, Stamp], known: Mapping[str, str], digest: str | None) -> None:

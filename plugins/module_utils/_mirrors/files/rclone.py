@@ -5,21 +5,26 @@ from __future__ import annotations
 import json
 import os
 import re
+import socket
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from ..._core import commands
 from ..._core.commands import Completed
 from ..._core.deadline import Deadline
 from ..._core.errors import FleetError, redact
+from ..._core.saved_text import SavedText
 from ..._core.stored import StoredDocument
 from .places import Account
 
 _DIRECTORY_NOT_FOUND = 3
+_SECONDS_TO_REACH = 3
+_SECONDS_FOR_AN_ELECTION, _SECONDS_BETWEEN_WRITES = 120, 1
 _USUAL = ("--retries=1", "--low-level-retries=4", "--contimeout=10s", "--timeout=30m", "--use-server-modtime")
 _FOR_A_DOCUMENT = "--timeout=30s"
 _NOISE = re.compile(r"\d{4}/\d\d/\d\d \d\d:\d\d:\d\d (?:ERROR : |NOTICE: )?|,? request id: .*|^<\d>(?:ERROR : )?")
@@ -34,10 +39,6 @@ _LONGEST_QUOTE = 300
 
 
 class RcloneError(FleetError):
-    @property
-    def is_slow_down(self) -> bool:
-        return "slow down" in str(self)
-
     @property
     def is_silence(self) -> bool:
         """As against a refusal."""
@@ -57,6 +58,15 @@ class Rclone:
     deadline: Deadline
     pass_fds: Sequence[int] = ()
     """A lock that is to be held for as long as rclone lives, even if we do not."""
+
+    def reaches(self, account: str) -> bool:
+        """Whether one of the mirror's hosts accepts a connection."""
+        endpoint = urlsplit(self.accounts[account].endpoint)
+        try:
+            socket.create_connection((endpoint.hostname, endpoint.port or 80), _SECONDS_TO_REACH).close()
+        except OSError:
+            return False
+        return True
 
     def listing(self, place: str) -> dict[str, Stamp]:
         listed = self._checked(
@@ -88,7 +98,10 @@ class Rclone:
             return set(matches.read().split("\n")) & set(paths)
 
     def text(self, place: str) -> str:
-        return self._checked(self._run("cat", place)).stdout
+        directory, _, name = place.rpartition("/")
+        with tempfile.TemporaryDirectory() as here:
+            self.copy(directory, here, [name], _FOR_A_DOCUMENT)
+            return "".join(SavedText(Path(here, name)).blocks())
 
     def read(self, place: str, version: int) -> dict[str, Any]:
         """Empty if there is no such document."""
@@ -101,10 +114,18 @@ class Rclone:
                 raise FleetError(str(error).replace(str(Path(here, name)), place)) from None
 
     def write(self, place: str, version: int, content: dict[str, Any]) -> None:
+        """When a host has gone or come back, the mirror answers 500 until it has a leader."""
         directory, _, name = place.rpartition("/")
+        election = Deadline(min(_SECONDS_FOR_AN_ELECTION, self.deadline.remaining))
         with tempfile.TemporaryDirectory() as here:
             StoredDocument(Path(here, name), version).write(content, indent=None)
-            self.copy(here, directory, [name], _FOR_A_DOCUMENT)
+            while True:
+                try:
+                    return self.copy(here, directory, [name], _FOR_A_DOCUMENT)
+                except RcloneError as error:
+                    if "status code: 500" not in str(error) or election.expired:
+                        raise
+                election.pause(_SECONDS_BETWEEN_WRITES)
 
     def _run(self, verb: str, *arguments: str) -> Completed:
         argv = ["rclone", verb, *_USUAL, *arguments]

@@ -9,7 +9,6 @@ MIRROR_DIRECTORY = "/etc/gpufleet/registry-mirror"
 MIRROR_SETTINGS = f"{MIRROR_DIRECTORY}/warming.json"
 MIRROR_AUTHORITY = f"{MIRROR_DIRECTORY}/authority.crt"
 MIRROR_IDENTITY = f"{MIRROR_DIRECTORY}/identity.pem"
-CLIENT_SETTINGS = "/etc/gpufleet/mirrors.json"
 PEER_NAME = "mirror.gpufleet.internal"
 
 

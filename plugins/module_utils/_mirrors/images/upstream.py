@@ -12,8 +12,8 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
+from ..._core.image_names import MANIFEST_TYPES, Image
 from .places import Source
-from .references import MANIFEST_TYPES, Image
 
 _SECONDS = 15
 _REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)

@@ -14,11 +14,11 @@ from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from ..._core.fanout import fan_out
 from ..._core.http import NoAnswerError
+from ..._core.image_names import DIGEST, SITE, Image, folder_of
 from ..._core.stored import StoredDocument
 from ..downloads import Piece
 from . import places
 from .cache import Cache, Wish
-from .references import DIGEST, SITE, Image, folder_of
 from .upstream import trouble_with
 
 _LAYERS_AT_ONCE = 3

@@ -30,7 +30,7 @@ def plan_component(system: System, component: Component) -> Change | None:
     return Change(
         summary=f"{component.name}, which {side_effect}" if side_effect else component.name,
         diffs=drift.diffs,
-        prepare=partial(_download, system, component, drift) if drift.packages or drift.repositories else None,
+        prepare=partial(_download, system, component, drift) if drift.needs_downloads else None,
         apply=partial(_apply, system, component, drift),
         disruptive=component.disruptive or side_effect is not None,
     )
@@ -54,6 +54,9 @@ def _download(system: System, component: Component, drift: Drift) -> None:
     for repository in component.repositories:
         if repository.difference(system):
             repository.write(system)
+    for program in component.programs:
+        if program.difference(system):
+            program.download(system)
     if not drift.packages:
         return
     apt.finish_interrupted_install(system)

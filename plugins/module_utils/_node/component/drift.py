@@ -28,6 +28,10 @@ class Drift:
     """An earlier run began to reconfigure the component and did not get to the end."""
 
     @property
+    def needs_downloads(self) -> bool:
+        return bool(self.repositories or self.packages or self.programs)
+
+    @property
     def reconfigures(self) -> bool:
         return bool(self.packages or self.programs or self.files or self.strays or self.unfinished)
 

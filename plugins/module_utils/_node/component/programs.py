@@ -33,14 +33,23 @@ class Program:
             return None
         return Diff(self.path, f"{origin or 'not installed'}\n", f"{self.checksum}\n")
 
-    def install(self, system: System) -> None:
+    def download(self, system: System) -> None:
         with tempfile.TemporaryDirectory() as directory:
             archive = Path(directory, "archive")
             apt.fetch_to(system, self.url, archive, _DOWNLOAD_SECONDS)
             if (found := f"sha256:{sha256_of(archive)}") != self.checksum:
                 raise FleetError(f"{self.url} has the checksum {found}, not {self.checksum}. Nothing was installed.")
-            write_atomically(system.path(self.path), self._unpacked(archive), 0o755)
+            write_atomically(system.path(self._downloaded_file), self._unpacked(archive))
+
+    def install(self, system: System) -> None:
+        downloaded = system.path(self._downloaded_file)
+        write_atomically(system.path(self.path), downloaded.read_bytes(), 0o755)
         write_atomically(system.path(self._origin_file), f"{self.checksum}\n".encode())
+        downloaded.unlink()
+
+    @property
+    def _downloaded_file(self) -> str:
+        return f"/var/cache/gpufleet/programs{self.path}"
 
     @property
     def _origin_file(self) -> str:

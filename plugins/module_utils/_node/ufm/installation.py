@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from ..._core.files import write_atomically
+from ..._core.image_pulling import try_the_mirrors
 from .. import systemd
 from ..change import Change, Diff
 from ..system import System
@@ -72,7 +74,8 @@ def _has_unit(system: System) -> bool:
 
 
 def _install(system: System, ufm: Ufm) -> None:
-    if system.run(["docker", "image", "inspect", ufm.image]).status != 0:
+    is_present = system.run(["docker", "image", "inspect", ufm.image]).status == 0
+    if not is_present and not try_the_mirrors(system.root, system.run, ufm.image, Deadline(_INSTALL_SECONDS)):
         system.run(["docker", "pull", "--quiet", ufm.image], timeout=_INSTALL_SECONDS).checked()
     system.run(["docker", "tag", ufm.image, _USUAL_IMAGE]).checked()
     write_atomically(system.path(_UNFINISHED_INSTALLATION), b"")

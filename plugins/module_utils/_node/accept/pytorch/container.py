@@ -9,6 +9,7 @@ from pathlib import Path
 from ...._core.commands import CommandNotFoundError, CommandTimeoutError, Completed
 from ...._core.containers import host_options
 from ...._core.errors import FleetError
+from ...._core.image_pulling import try_the_mirrors
 from ..bench import Bench
 
 _SECONDS_TO_INSPECT = 60
@@ -23,7 +24,9 @@ def have_image(bench: Bench, image: str) -> None:
             return
     except CommandNotFoundError:
         raise FleetError(f"Docker is not installed. Install it, {_INSTEAD}.") from None
-    _pull(bench, image)
+    bench.progress("pulling the image")
+    if not try_the_mirrors(bench.system.root, bench.run, image, bench.deadline):
+        _pull(bench, image)
 
 
 def run_in_container(
@@ -56,7 +59,6 @@ def _pull(bench: Bench, image: str) -> None:
             layers[layer] = state != "Pulling fs layer"
             bench.progress(f"pulling the image, {sum(layers.values())} of {len(layers)} layers")
 
-    bench.progress("pulling the image")
     try:
         pulled = bench.run(["docker", "pull", image], on_line=show)
     except CommandTimeoutError:

@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
-from ..._core.commands import Completed
-from ..._core.deadline import Deadline
-from ..._core.errors import FleetError
-from ..._core.http import HttpClient
-from ..._core.stored import StoredDocument
-from . import places
-from .references import SITE, Image
+from .commands import Completed
+from .deadline import Deadline
+from .errors import FleetError
+from .http import HttpClient
+from .image_names import SITE, Image
+from .stored import StoredDocument
 
 Run = Callable[[Sequence[str], float], Completed]
 
+VERSION = 1
+SETTINGS = "/etc/gpufleet/mirrors.json"
 _SECONDS_TO_ASK = 30
 _ROUNDS = 2
 """Whoever is downloading from a cache that dies fails, though their front lives."""
@@ -32,19 +33,22 @@ class Puller:
 
     @classmethod
     def of_this_host(cls, root: Path, run: Run) -> Puller:
-        settings = StoredDocument(root / places.CLIENT_SETTINGS.lstrip("/"), places.VERSION).read()
+        settings = StoredDocument(root / SETTINGS.lstrip("/"), VERSION).read()
         if not settings:
             raise FleetError("This host knows of no registry mirror. Put one in the group mirrors, and run site.yml.")
         return cls(root, run, settings["mirrors"], settings["registries"])
 
     def is_current(self, image: Image) -> bool:
-        if image.registry not in self.registries:
-            raise FleetError(f"{image.registry} is not mirrored. Add it to registry_mirror_upstreams.")
+        self._refuse_unless_mirrored(image)
         digest = image.digest or self._digest_on_the_mirror(image)
         known = self._docker("image", "inspect", '--format={{join .RepoDigests " "}}', "--", str(image))
         return known.status == 0 and f"@{digest}" in known.stdout
 
+    def is_present(self, image: Image) -> bool:
+        return self._docker("image", "inspect", "--format={{.Id}}", "--", str(image)).status == 0
+
     def pull(self, image: Image, deadline: Deadline) -> None:
+        self._refuse_unless_mirrored(image)
         if image.digest and image.registry == SITE:
             raise FleetError(f"Docker cannot give a name to a digest. Use a tag, or {image.at(self.mirrors[0])}.")
         complaints = {}
@@ -55,6 +59,10 @@ class Puller:
                 return
             complaints[mirror] = pulled.complaint
         raise _from_no_mirror(complaints)
+
+    def _refuse_unless_mirrored(self, image: Image) -> None:
+        if image.registry not in self.registries:
+            raise FleetError(f"{image.registry} is not mirrored. Add it to registry_mirror_upstreams.")
 
     def _name(self, image: Image, mirror: str, deadline: Deadline) -> None:
         if image.digest:
@@ -80,6 +88,15 @@ class Puller:
 
     def _docker(self, *arguments: str) -> Completed:
         return self.run(["docker", *arguments], _SECONDS_TO_ASK)
+
+
+def try_the_mirrors(root: Path, run: Run, name: str, deadline: Deadline) -> bool:
+    """Return whether the image has arrived. If not, the caller goes to its registry."""
+    try:
+        Puller.of_this_host(root, run).pull(Image.named(name), deadline)
+    except FleetError:
+        return False
+    return True
 
 
 def _from_no_mirror(complaints: dict[str, str]) -> FleetError:

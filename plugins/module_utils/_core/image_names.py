@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from ..._core.errors import FleetError
+from .errors import FleetError
 
 DOCKER_HUB = "docker.io"
 SITE = "site.internal"
@@ -25,7 +25,7 @@ DIGEST = r"sha256:[0-9a-f]{64}"
 
 _PART = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
 _IMAGE = re.compile(
-    rf"(?:(?P<registry>{REGISTRY})/)?(?P<repository>{_PART}(?:/{_PART})*)"
+    rf"(?:(?P<registry>{REGISTRY}|localhost)/)?(?P<repository>{_PART}(?:/{_PART})*)"
     rf"(?::(?P<tag>\w[\w.-]{{0,127}}))?(?:@(?P<digest>{DIGEST}))?",
     re.ASCII,
 )
