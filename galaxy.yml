@@ -22,6 +22,7 @@ build_ignore:
   - Makefile
   - accept.yml
   - ansible.cfg
+  - artifacts.yml
   - benchmarks
   - build
   - collections

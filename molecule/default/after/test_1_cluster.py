@@ -1,8 +1,11 @@
 """What site.yml has built."""
 
+import json
+from fnmatch import fnmatchcase
+
 import pytest
 
-from tests.support.cluster import accepted_hosts, ask_prometheus, floor_list, lab_status, node, state_dir
+from tests.support.cluster import Site, accepted_hosts, ask_prometheus, floor_list, lab_status, node, state_dir
 from tests.support.waiting import wait_until
 
 GPU_NODES = ["gpu001", "gpu002", "gpu003", "gpu004"]
@@ -112,3 +115,16 @@ def test_acs_is_off_on_every_bridge(gpu_node):
 def test_nodes_reach_each_other_on_both_ipoib_rails():
     for address in ("10.100.0.12", "10.101.0.12"):
         assert node("gpu001").run("curl --fail --max-time 10 %s", f"http://{address}:9100/").succeeded
+
+
+def test_artifacts_yml_lists_every_package_that_the_roles_asked_apt_for():
+    run = Site(playbook="artifacts.yml").run(artifacts_release="bookworm")
+    assert run.status == 0, run
+    artifacts = json.loads((state_dir() / "reports/artifacts.json").read_text())["artifacts"]
+    listed = [each["name"].replace("KERNEL", "*") for each in artifacts if each["kind"] == "package"]
+
+    ours = "sed -n 's/^Commandline: apt-get install --yes --quiet.*force-confold//p' /var/log/apt/history.log"
+    requests = {request for name in ("gpu001", "head01") for request in node(name).check_output(ours).split()}
+
+    assert len(requests) > 15
+    assert [request for request in requests if not any(fnmatchcase(request, name) for name in listed)] == []

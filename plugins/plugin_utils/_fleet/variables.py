@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,13 @@ class HostVariables:
     @cached_property
     def _templar(self) -> Any:
         return self._tasks_templar.copy_with_new_env(available_variables={"hostvars": self._hostvars, **self._raw})
+
+    def among(self, defaults: Mapping[str, Any], overriding: Mapping[str, Any] | None = None) -> HostVariables:
+        """As a role would see them."""
+        wider = copy.copy(self)
+        wider._raw = {**defaults, **self._raw, **(overriding or {})}
+        vars(wider).pop("_templar", None)
+        return wider
 
     def __contains__(self, key: str) -> bool:
         return key in self._raw

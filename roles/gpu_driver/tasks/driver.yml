@@ -2,13 +2,7 @@
 - name: Add NVIDIA's repositories
   gpufleet.cluster.host_component:
     name: NVIDIA's repositories
-    repositories:
-      - name: cuda
-        url: "{{ _gpu_driver_repository }}"
-        key_url: "{{ _gpu_driver_repository }}/{{ gpu_driver_repository_key or _gpu_driver_key }}"
-      - name: container-toolkit
-        url: "{{ gpu_driver_container_toolkit_url }}/stable/deb/{{ 'arm64' if _gpu_driver_is_arm else 'amd64' }}"
-        key_url: "{{ gpu_driver_container_toolkit_url }}/gpgkey"
+    repositories: "{{ _gpu_driver_repositories }}"
     # Until the driver is pinned, these would let a routine `apt upgrade` replace it.
     disruptive: true
 

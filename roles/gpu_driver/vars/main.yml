@@ -6,6 +6,13 @@ _gpu_driver_is_arm: "{{ ansible_facts.architecture == 'aarch64' }}"
 _gpu_driver_repository: >-
   {{ gpu_driver_repository_url }}/{{ _gpu_driver_system }}/{{ 'sbsa' if _gpu_driver_is_arm else 'x86_64' }}
 _gpu_driver_key: "{{ '8793F200.pub' if _gpu_driver_system == 'debian13' else 'cuda-archive-keyring.gpg' }}"
+_gpu_driver_repositories:
+  - name: cuda
+    url: "{{ _gpu_driver_repository }}"
+    key_url: "{{ _gpu_driver_repository }}/{{ gpu_driver_repository_key or _gpu_driver_key }}"
+  - name: container-toolkit
+    url: "{{ gpu_driver_container_toolkit_url }}/stable/deb/{{ 'arm64' if _gpu_driver_is_arm else 'amd64' }}"
+    key_url: "{{ gpu_driver_container_toolkit_url }}/gpgkey"
 
 _gpu_driver_toolkit_packages:
   - nvidia-container-toolkit={{ gpu_driver_container_toolkit_version }}
