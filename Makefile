@@ -8,7 +8,7 @@ export LC_ALL := C.UTF-8
 SCENARIOS := default existing_os
 LAB_TESTS := not slow
 
-.PHONY: help venv agent demo bench manual test test-all lint test-unit test-lab test-cores
+.PHONY: help venv agent demo bench manual picture test test-all lint test-unit test-lab test-cores
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -39,8 +39,11 @@ test-all: test test-cores ## The same, then other versions of ansible-core, the 
 	pytest --numprocesses auto -m "slow or lengthy"
 	@if lab/ctl probe; then lab/ctl demo; else echo "Skipped: the demo."; fi
 
-manual: venv ## Write the lists of checks and Xid codes in docs/ from the code
+manual: venv ## Write the lists of checks, Xid codes and alerts, and the reference, in docs/ from the code
 	PYTHONPATH=collections python -m tests.manual
+
+picture: venv ## Take the README's picture of the report, in Chromium
+	PYTHONPATH=collections python -m tests.picture
 
 lint: venv ## ruff, mypy and ansible-lint
 	ruff check

@@ -14,3 +14,14 @@
       run_once: true
       delegate_to: localhost
       become: false
+      register: _artifacts
+
+    - name: Hand the summary to later jobs of a workflow  # noqa: run-once[task]
+      ansible.builtin.set_stats:
+        data:
+          gpufleet_artifacts:
+            count: "{{ _artifacts.artifacts | length }}"
+        aggregate: false
+      run_once: true
+      delegate_to: localhost
+      become: false

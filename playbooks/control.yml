@@ -48,3 +48,13 @@
             wait: "{{ control_wait | default(omit) }}"
           delegate_to: localhost
           become: false
+
+    - name: Hand the summary to later jobs of a workflow  # noqa: run-once[task]
+      ansible.builtin.set_stats:
+        data:
+          gpufleet_control:
+            safe_hosts: "{{ _control.safe_hosts[:100] }}"
+        aggregate: false
+      run_once: true
+      delegate_to: localhost
+      become: false

@@ -28,3 +28,8 @@
     - name: Install Ubuntu through the BMC
       ansible.builtin.import_role:
         name: gpufleet.cluster.first_server
+
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/host_summary.yml
+      vars:
+        _summary_name: gpufleet_first_server

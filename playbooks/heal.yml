@@ -11,6 +11,10 @@
   strategy: linear
   vars_files: [vars/fabric.yml, vars/scheduler.yml]
   tasks:
+    - name: Allow for job slicing
+      ansible.builtin.import_tasks: tasks/slice.yml
+      tags: always
+
     - name: Begin  # noqa: run-once[task]
       run_once: true
       tags: always
@@ -69,6 +73,11 @@
       become: false
       ignore_errors: true
       register: _report
+
+    - name: Tell Prometheus
+      ansible.builtin.import_tasks: tasks/export_metrics.yml
+      vars:
+        _metrics: "{{ _report.metrics | default('') }}"
 
 - name: Take faulty hosts out
   hosts: &the_pass "{{ '_heal_pass' if '_heal_pass' in groups else '!all' }}"
@@ -141,6 +150,22 @@
             step: end
             notes: "{{ _heal.notes }}"
           register: _heal_account
+
+        - name: Write the page of repair  # noqa: ignore-errors
+          gpufleet.cluster.fleet_status:
+            page_only: true
+            hosts_needed: "{{ status_hosts_needed | default(omit) }}"
+            report_dir: "{{ health_report_dir | default(omit) }}"
+          delegate_to: "{{ _scheduler_host }}"
+          become: "{{ _scheduler_needs_root }}"
+          when: _heal.acting
+          ignore_errors: true
+          register: _heal_page
+
+        - name: Tell Prometheus
+          ansible.builtin.import_tasks: tasks/export_metrics.yml
+          vars:
+            _metrics: "{{ _heal_page.metrics | default('') }}"
 
         - name: Hand the summaries to later jobs of a workflow
           ansible.builtin.set_stats:

@@ -10,6 +10,9 @@
   tags: health
   vars_files: vars/fabric.yml
   tasks:
+    - name: Allow for job slicing
+      ansible.builtin.import_tasks: tasks/slice.yml
+
     - name: Begin the sweep
       ansible.builtin.import_tasks: tasks/sweep_gather.yml
 
@@ -33,6 +36,11 @@
             step: report
             sweep: "{{ _sweep.sweep }}"
           register: _report
+
+        - name: Tell Prometheus
+          ansible.builtin.import_tasks: tasks/export_metrics.yml
+          vars:
+            _metrics: "{{ _report.metrics }}"
 
         - name: Hand the summary to later jobs of a workflow
           ansible.builtin.set_stats:

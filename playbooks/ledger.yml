@@ -13,3 +13,15 @@
       run_once: true
       delegate_to: localhost
       become: false
+      register: _ledger
+
+    - name: Hand the summary to later jobs of a workflow  # noqa: run-once[task]
+      ansible.builtin.set_stats:
+        data:
+          gpufleet_ledger:
+            schema: "{{ _ledger.schema }}"
+            changed: "{{ _ledger.changed }}"
+        aggregate: false
+      run_once: true
+      delegate_to: localhost
+      become: false

@@ -17,3 +17,9 @@
     - name: Install MAAS and set up the site
       ansible.builtin.import_role:
         name: gpufleet.cluster.maas
+
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/host_summary.yml
+      vars:
+        _summary_name: gpufleet_maas
+      tags: always

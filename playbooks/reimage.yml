@@ -149,3 +149,9 @@
         _untested: "{{ _plan.accept_hosts | default([]) | difference(_accepted.hosts | default([])) }}"
       run_once: true
       tags: gate
+
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/host_summary.yml
+      vars:
+        _summary_name: gpufleet_reimage
+      tags: always

@@ -234,3 +234,9 @@
           tags: slurm
       when: gpufleet_scheduler | default('none') == 'slurm'
       tags: slurm
+
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/host_summary.yml
+      vars:
+        _summary_name: gpufleet_site
+      tags: always

@@ -88,3 +88,8 @@
             timeout: "{{ stage_data_timeout | default(omit) }}"
           throttle: "{{ stage_data_wave | default(0) }}"
           when: not (ansible_check_mode and _rclone is changed)
+
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/host_summary.yml
+      vars:
+        _summary_name: gpufleet_stage_data

@@ -19,6 +19,11 @@
       become: "{{ _scheduler_needs_root }}"
       register: _status
 
+    - name: Tell Prometheus
+      ansible.builtin.import_tasks: tasks/export_metrics.yml
+      vars:
+        _metrics: "{{ _status.metrics }}"
+
     - name: Hand the summary to later jobs of a workflow  # noqa: run-once[task]
       ansible.builtin.set_stats:
         data:

@@ -39,3 +39,8 @@
         timeout: "{{ warm_timeout | default(omit) }}"
       throttle: "{{ warm_wave | default(16) }}"
       when: "'gpu_nodes' in group_names and warm_nodes | default(false) | bool"
+
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/host_summary.yml
+      vars:
+        _summary_name: gpufleet_warm

@@ -1,19 +1,19 @@
 """Write the parts of the manual that come from the code: `make manual`."""
 
+import re
+import shutil
+
+import yaml
+
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.kernel import manual as codes
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.registry import FAMILIES
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._bmc_health import catalog as out_of_band
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._monitoring.server import RULES
+from tests import reference
+from tests.support.markdown import row, table
 from tests.support.playbooks import PROJECT
 
 MARK = "<!-- `make manual` writes the rest of this page from the code. -->\n"
-
-
-def row(*cells):
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-
-def table(headings, rows):
-    return "\n".join([row(*headings), "|---" * len(headings) + "|", *rows])
 
 
 def outcome(symptom):
@@ -54,7 +54,29 @@ def xids():
         yield from (f"## {title}", others, table(["Code", "Verdict", "Action", "Meaning"], rows))
 
 
-PAGES = {PROJECT / "docs" / "checks.md": checks, PROJECT / "docs" / "xid.md": xids}
+def without_templates(text):
+    text = re.sub(r"{{- range.*{{ end }}", " its findings.", text).replace("{{ with $labels.component }}", "")
+    text = re.sub(r"{{ \. }}.*{{ end }}", "{{ $labels.component }}", text).replace("$labels.instance", "$host")
+    return re.sub(r"{{ \$(?:labels\.)?(\w+).*?}}", lambda found: found[1].upper(), " ".join(text.split()))
+
+
+def alerts():
+    rules = [rule for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"] if "alert" in rule]
+    rows = [
+        row(
+            f"`{rule['alert']}`",
+            rule["labels"]["severity"],
+            rule.get("for", ""),
+            *map(without_templates, rule["annotations"].values()),
+        )
+        for rule in sorted(rules, key=lambda rule: rule["labels"]["severity"])
+    ]
+    yield table(["Alert", "Severity", "After", "It says", "What to do"], rows)
+
+
+PAGES = {
+    PROJECT / "docs" / name: write for name, write in {"checks.md": checks, "xid.md": xids, "alerts.md": alerts}.items()
+}
 
 
 def as_it_should_be(page):
@@ -64,3 +86,7 @@ def as_it_should_be(page):
 if __name__ == "__main__":
     for path in PAGES:
         path.write_text(as_it_should_be(path))
+    shutil.rmtree(reference.DIRECTORY, ignore_errors=True)
+    for path, text in reference.pages().items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

@@ -44,6 +44,7 @@ IN_REPOSITORY = (
     "slurmctld",
     "slurmd",
     "smartmontools",
+    "systemd-journal-remote",
 )
 
 FOR_THE_HUB = ("busybox-static", "docker-registry")

@@ -6,7 +6,10 @@ from pathlib import Path
 from lab import files
 from lab.node import pci
 
-_COUNTERS = ("link_downed", "link_error_recovery", "local_link_integrity_errors", "port_rcv_errors", "symbol_error")
+_COUNTERS = (
+    *("link_downed", "link_error_recovery", "local_link_integrity_errors", "port_rcv_errors", "symbol_error"),
+    *("port_rcv_data", "port_xmit_data"),
+)
 
 
 @dataclass(frozen=True)

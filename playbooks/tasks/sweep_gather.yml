@@ -31,7 +31,8 @@
 
     - name: Ask the fabric
       ansible.builtin.include_tasks: health_fabric.yml
-      when: _fabric_is_configured and health_fabric | default(true) | bool
+      # A slice could not tell whose the other slices' links are.
+      when: _fabric_is_configured and health_fabric | default(true) | bool and '_sliced' not in groups
 
     - name: Set aside the hosts that need Ansible's own connection
       ansible.builtin.add_host:

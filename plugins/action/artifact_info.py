@@ -14,8 +14,7 @@ from ..plugin_utils._artifacts.listing import VERSION, as_lines, list_artifacts
 from ..plugin_utils._artifacts.planned_host import RoleVariables
 from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._fleet.untrusted import as_text
-from ..plugin_utils._report.files import write_files
-from ..plugin_utils._sweep.reporting import PARTIAL
+from ..plugin_utils._report.files import PARTIAL, write_files
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "hosts": {"type": "list", "elements": "str", "required": True},

@@ -9,13 +9,13 @@ from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..module_utils._core.schema import texts
+from ..plugin_utils._fleet.service_hosts import read_hosts
 from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._fleet.warning import warn
 from ..plugin_utils._mirrors import readers
 from ..plugin_utils._mirrors.client import in_turn_for
 from ..plugin_utils._mirrors.file_accounts import STAGING, OwnAccounts
 from ..plugin_utils._mirrors.file_settings import DEFAULT_PORT
-from ..plugin_utils._mirrors.hosts import read_hosts
 from ..plugin_utils._mirrors.long_action import LongAction
 
 

@@ -12,7 +12,7 @@ from ansible.utils.display import Display
 from ..plugin_utils._fabric.action import GRAPH_OPTION, FabricAction
 from ..plugin_utils._report.fabric_page.page import fabric_page
 from ..plugin_utils._report.fabric_report import STEPS, build_fabric_report, fabric_json, fabric_lines
-from ..plugin_utils._report.files import write_files
+from ..plugin_utils._report.files import write_page
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **GRAPH_OPTION,
@@ -35,7 +35,7 @@ class ActionModule(FabricAction):
             "json": ("fabric.json", json.dumps(fabric_json(report)) + "\n"),
             "html": ("fabric.html", fabric_page(report)),
         }
-        paths = write_files(contents, Path(self.params["report_dir"] or self.state_dir / "reports"))
+        paths = write_page(contents, Path(self.params["report_dir"] or self.state_dir / "reports"))
         Display().display("\n".join(["", *(f"{kind + ':':8} {path}" for kind, path in paths.items())]))
 
         is_refused = any(report.counts[verdict] for verdict in self.params["fail_on"])

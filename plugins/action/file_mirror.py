@@ -8,13 +8,13 @@ from typing import Any
 
 from ..module_utils._ansible.changes import DISRUPTION_OPTIONS
 from ..module_utils._core.schema import record
+from ..plugin_utils._fleet.component_action import ComponentAction
+from ..plugin_utils._fleet.service_hosts import find_host, read_hosts
 from ..plugin_utils._fleet.variables import plain_data
-from ..plugin_utils._mirrors.component_action import ComponentAction
 from ..plugin_utils._mirrors.file_accounts import OwnAccounts
 from ..plugin_utils._mirrors.file_layout import Layout
 from ..plugin_utils._mirrors.file_settings import DEFAULT_PORT, FileSettings
 from ..plugin_utils._mirrors.files import STORE, file_components, refuse_another_store
-from ..plugin_utils._mirrors.hosts import find_host, read_hosts
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "hosts": {"type": "list", "elements": "str", "required": True},
@@ -37,7 +37,7 @@ class ActionModule(ComponentAction):
     def perform(self) -> dict[str, Any]:
         options = plain_data(self.options(ARGUMENT_SPEC))
         hosts, allow_disruption = read_hosts(options.pop("hosts"), self.host), options.pop("allow_disruption")
-        settings, host = record(FileSettings)(options, ""), find_host(hosts, self.host_name)
+        settings, host = record(FileSettings)(options, ""), find_host(hosts, self.host_name, "mirrors")
         layout = Layout(hosts, settings.port)
         recorded = self._execute_module("ansible.builtin.slurp", {"src": STORE}, task_vars=self.task_vars)
         if "content" in recorded:

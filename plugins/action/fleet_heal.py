@@ -14,6 +14,7 @@ from ansible.utils.display import Display
 from ..module_utils._core.errors import FleetError
 from ..plugin_utils._bringup.unaccepted import unaccepted_hosts
 from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._fleet.roster import whole_fleet
 from ..plugin_utils._fleet.untrusted import as_text
 from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._heal.account import Account
@@ -58,7 +59,7 @@ class ActionModule(ControllerAction):
 
     def _begin(self) -> dict[str, Any]:
         settings = settings_of(self.task_vars, self._templar)
-        serials = read_fleet(map(self.host, self._fleet))
+        serials = read_fleet(map(self.host, map(str, self.task_vars["groups"].get("gpu_nodes", []))))
         try:
             ledger = self._open_ledger()
         except NoLedgerError as error:
@@ -121,7 +122,7 @@ class ActionModule(ControllerAction):
 
     @property
     def _fleet(self) -> list[str]:
-        return [str(name) for name in self.task_vars["groups"].get("gpu_nodes", [])]
+        return whole_fleet(self.task_vars)
 
 
 def _present(ledger: Ledger | None) -> Books:

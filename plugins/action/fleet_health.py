@@ -10,6 +10,7 @@ from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._fleet.roster import whole_fleet
 from ..plugin_utils._heal.out_of_service import hosts_to_withhold
 from ..plugin_utils._report.report import build_report
 from ..plugin_utils._ssh.endpoint import configured_defaults
@@ -57,7 +58,7 @@ class ActionModule(ControllerAction):
         options["started_at"] = time.time()
         options["state_dir"] = str(self.state_dir.absolute())
         options["report_dir"] = str(Path(options["report_dir"] or self.state_dir / "reports").absolute())
-        options["is_partial"] = not set(names).issuperset(self.task_vars["groups"].get("gpu_nodes", []))
+        options["is_partial"] = not set(names).issuperset(whole_fleet(self.task_vars))
         options["bmc_hosts"] = [name for name in names if self._has_a_bmc_to_ask(name)]
 
         gathering = Gathering(self._sweep(options), options["width"], self.show)
@@ -87,7 +88,7 @@ class ActionModule(ControllerAction):
 
     def _report(self, spool: Spool, write_files: bool) -> dict[str, Any]:
         options = spool.options()
-        fabric = spool.fabric(self.task_vars["groups"].get("gpu_nodes", []))
+        fabric = spool.fabric(whole_fleet(self.task_vars))
         report = build_report(spool.gathered(), time.time(), fabric)
         directory, paths = Path(options["report_dir"]), {}
         if write_files:
@@ -98,6 +99,7 @@ class ActionModule(ControllerAction):
         return {
             "changed": False,
             "summary": {**summary(report), "reports": paths},
+            "metrics": "" if options["is_partial"] else paths.get("metrics", ""),
             "failure": failure(report, options["fail_on"]),
         }
 

@@ -10,25 +10,28 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._core.durations import HOUR
 from ..module_utils._core.errors import FleetError
 from ..plugin_utils._control.spelling import refuse_misspelt
 from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._fleet.roster import whole_fleet
 from ..plugin_utils._heal.variables import settings_of
 from ..plugin_utils._ledger.acceptances import read_acceptances
 from ..plugin_utils._ledger.ledger import Ledger, open_ledger
 from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._monitoring.repair_metrics import repair_metrics
 from ..plugin_utils._repair.schedulers import scheduler_for
-from ..plugin_utils._report.files import write_files
+from ..plugin_utils._report.files import PARTIAL, write_files, write_page
+from ..plugin_utils._report.repair_page.page import repair_page
 from ..plugin_utils._status.document import Situation, narrowed, status_document, summary
 from ..plugin_utils._status.history import history_of
 from ..plugin_utils._status.table import history_lines, status_lines
-from ..plugin_utils._sweep.reporting import PARTIAL
+from ..plugin_utils._status.trends import WINDOW, trends_of
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "host": {"type": "str"},
     "hosts_needed": {"type": "int"},
     "report_dir": {"type": "path"},
+    "page_only": {"type": "bool", "default": False},
 }
 
 
@@ -39,10 +42,24 @@ class ActionModule(ControllerAction):
         if (options["hosts_needed"] or 0) < 0:
             raise FleetError(f"status_hosts_needed must be a number of hosts, not {options['hosts_needed']}.")
         with open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
-            situation = self._read(ledger, options["hosts_needed"])
+            situation, first = self._read(ledger, options["hosts_needed"]), ledger.first_event()
             history = options["host"] and history_of(ledger, situation.books, options["host"].strip(), situation.hosts)
 
-        status, directory = status_document(situation), Path(options["report_dir"] or self.state_dir / "reports")
+        status = status_document(situation)
+        directory = Path(options["report_dir"] or self.state_dir / "reports").absolute()
+        asked_for = {} if options["page_only"] else self._tell(status, history, directory)
+        trends = trends_of(situation.books, len(situation.hosts), first.at if first else None, situation.now)
+        racks = {each.name: each.rack for each in situation.books.subjects.values() if each.left_at is None}
+        contents = {
+            "html": ("repair.html", repair_page(status, trends, situation.books)),
+            "metrics": ("repair.prom", repair_metrics(status, racks)),
+        }
+        paths = write_page(contents, directory)
+        Display().display(f"html: {paths['html']}")
+        return {"changed": False, "summary": asked_for or summary(status), "metrics": str(paths["metrics"])}
+
+    def _tell(self, status: dict[str, Any], history: dict[str, Any] | None, directory: Path) -> dict[str, Any]:
+        """Of the hosts that were asked about. Return the summary."""
         if history:
             names = {history["asked"], *(subject["name"] for subject in history["subjects"] if not subject["left_at"])}
             status, directory = {**narrowed(status, names), "history": history}, directory / PARTIAL
@@ -51,9 +68,9 @@ class ActionModule(ControllerAction):
 
         Display().banner("STATUS")
         Display().display("\n".join([*(history_lines(history) if history else []), *status_lines(status)]))
-        path = write_files({"json": ("status.json", json.dumps(status) + "\n")}, directory.absolute())["json"]
+        path = write_files({"json": ("status.json", json.dumps(status) + "\n")}, directory)["json"]
         Display().display(f"\njson: {path}")
-        return {"changed": False, "summary": {**summary(status), "report": str(path)}}
+        return {**summary(status), "report": str(path)}
 
     def _read(self, ledger: Ledger, hosts_needed: int | None) -> Situation:
         settings = settings_of(self.task_vars, self._templar)
@@ -62,7 +79,6 @@ class ActionModule(ControllerAction):
             nodes, problem = scheduler.nodes(), None
         except FleetError as error:
             nodes, problem = {}, str(error)
-        hosts, now = list(map(str, self.task_vars["groups"].get("gpu_nodes", []))), time.time()
-        # Of the past, only the hourly budget needs anything.
-        books = ledger.read(since=now - HOUR)
+        hosts, now = whole_fleet(self.task_vars), time.time()
+        books = ledger.read(since=now - WINDOW)
         return Situation(books, nodes, settings, hosts, now, hosts_needed, problem, read_acceptances(ledger))

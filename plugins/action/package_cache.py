@@ -7,10 +7,10 @@ from typing import Any
 
 from ..module_utils._ansible.changes import DISRUPTION_OPTIONS
 from ..module_utils._core.schema import record
+from ..plugin_utils._fleet.component_action import ComponentAction
+from ..plugin_utils._fleet.service_hosts import read_hosts
 from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._mirrors import package_cache
-from ..plugin_utils._mirrors.component_action import ComponentAction
-from ..plugin_utils._mirrors.hosts import read_hosts
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "repositories": {"type": "list", "elements": "str", "default": package_cache.DEFAULT_REPOSITORIES},

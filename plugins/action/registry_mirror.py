@@ -7,10 +7,10 @@ from typing import Any
 
 from ..module_utils._ansible.changes import DISRUPTION_OPTIONS
 from ..module_utils._core.schema import record
+from ..plugin_utils._fleet.component_action import ComponentAction
+from ..plugin_utils._fleet.service_hosts import find_host, read_hosts
 from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._mirrors.authority import Authority
-from ..plugin_utils._mirrors.component_action import ComponentAction
-from ..plugin_utils._mirrors.hosts import find_host, read_hosts
 from ..plugin_utils._mirrors.registry import registry_component
 from ..plugin_utils._mirrors.registry_settings import DEFAULT_PORT, DEFAULT_UPSTREAMS, RegistrySettings
 
@@ -33,6 +33,6 @@ class ActionModule(ComponentAction):
     def perform(self) -> dict[str, Any]:
         options = plain_data(self.options(ARGUMENT_SPEC))
         hosts, allow_disruption = read_hosts(options.pop("hosts"), self.host), options.pop("allow_disruption")
-        settings, host = record(RegistrySettings)(options, ""), find_host(hosts, self.host_name)
+        settings, host = record(RegistrySettings)(options, ""), find_host(hosts, self.host_name, "mirrors")
         authority = Authority(self.state_dir, self.check_mode)
         return self.set_up(registry_component(settings, hosts, host, authority, self.has_old_nginx), allow_disruption)

@@ -133,8 +133,13 @@ summary:
     reports:
       json: /srv/gpufleet/reports/health.json
       html: /srv/gpufleet/reports/health.html
+      metrics: /srv/gpufleet/reports/health.prom
       healthy: /srv/gpufleet/reports/healthy.txt
       usable: /srv/gpufleet/reports/usable.txt
+metrics:
+  description: The file for M(gpufleet.cluster.monitoring_metrics). Empty unless the whole fleet was asked.
+  returned: from the step V(report)
+  type: str
 failure:
   description: Names the hosts, and counts the fabric's findings, whose verdict is among O(fail_on). Or it is empty.
   returned: from the step V(report)

@@ -12,6 +12,7 @@ author: The gpufleet.cluster maintainers
 description:
   - Prints what the ledger at C(ledger_url) and the scheduler say, and writes it to C(status.json), also in check mode.
     It takes no lock and asks no GPU node.
+  - It also writes C(repair.html) and C(repair.prom), which are always of the whole fleet.
   - A scheduler that does not answer is reported, and does not fail the task. A ledger that cannot be read does.
   - Use it with C(run_once). With C(gpufleet_scheduler=slurm), delegate it to a host that has Slurm's commands.
 extends_documentation_fragment:
@@ -30,6 +31,10 @@ options:
       - Where C(status.json) goes, by default C(reports) in the state directory.
       - With O(host) or C(--limit), it goes to C(partial) in there.
     type: path
+  page_only:
+    description: Leave out the table and C(status.json).
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -57,4 +62,8 @@ summary:
     incidents: 0
     cables: 0
     report: /srv/gpufleet/reports/status.json
+metrics:
+  description: The file for M(gpufleet.cluster.monitoring_metrics).
+  returned: success
+  type: str
 """

@@ -12,7 +12,8 @@ author: The gpufleet.cluster maintainers
 description:
   - Brings the repositories, packages, files and services of one concern, such as Docker, to the wanted state.
   - The change is made or held back as a whole. It is disruptive if O(disruptive) says so, and also if it would reload
-    systemd while systemd manages a container on a GPU host, since that takes the container's GPUs away.
+    systemd while systemd manages a container on a GPU host, since that takes the container's GPUs away. So is
+    installing a part of systemd on a GPU host, which may upgrade the rest.
   - If a package or a file changed, the commands run and the services restart. Unlike with a handler, that still
     happens when the run is killed halfway and started again.
   - It never upgrades a package that is installed, unless a version is given, and never removes one that O(replaces)
@@ -206,10 +207,9 @@ reboot_required:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._ansible.changes import DISRUPTION_OPTIONS, carry_out
 from ..module_utils._ansible.errors import failing_cleanly
+from ..module_utils._ansible.unlogged import UnloggedModule
 from ..module_utils._node.component.component import Component
 from ..module_utils._node.component.converge import plan_component
 from ..module_utils._node.component.drift import missing_requirements
@@ -274,13 +274,6 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "disruptive": {"type": "bool", "default": False},
     **DISRUPTION_OPTIONS,
 }
-
-
-class UnloggedModule(AnsibleModule):
-    """Ansible writes a task's options to the host's journal, and fails to mask a nested secret of several lines."""
-
-    def log(self, msg: Any, log_args: Any = None) -> None:
-        pass
 
 
 def main() -> None:

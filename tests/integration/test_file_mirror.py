@@ -5,12 +5,14 @@ import itertools
 import json
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._agent.main import main
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.prometheus import TEXTFILE_DIRECTORY
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets.fetching import Fetcher
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets.manifest import MARKER
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets.staging import Order, Staging
@@ -19,6 +21,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.we
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.system import System
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_accounts import STAGING
 from tests.support.mirrors.files import SLOW_DOWN, TRAINER, file_mirror, read_files
+from tests.support.monitoring import samples_of
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -47,6 +50,11 @@ def write_back(host, capsys, *options):
     capsys.readouterr()
     status = main(["write-back", "--json", *options], System(host.root))
     return status, json.loads(capsys.readouterr().out)["buckets"]["checkpoints"]
+
+
+def safe_until(host):
+    samples = samples_of(host.path(f"{TEXTFILE_DIRECTORY}/gpufleet-write-back.prom").read_text())
+    return samples['gpufleet_write_back_safe_until_timestamp_seconds{bucket="checkpoints"}']
 
 
 def leaders(hosts):
@@ -81,9 +89,14 @@ def test_three_hosts_fetch_an_object_at_most_twice_and_outlive_the_upstream_and_
 
         checkpoint = {"step-1/__0_0.distcp": os.urandom(MEGABYTE), "step-1/.metadata": b"whole"}
         mirror.trainer(living[0]).wait_until(lambda s3: s3.put("checkpoints", checkpoint), "writes to resume")
-        mirror.uplink.mend()
         [leader] = wait_until(lambda: leaders(living), "a leader")
+        leader.path(TEXTFILE_DIRECTORY).mkdir(parents=True)
+        written_at = time.time()
+        assert write_back(leader, capsys, "--on-leader")[0] == 1
+        assert written_at - 600 < safe_until(leader) <= written_at
+        mirror.uplink.mend()
         assert write_back(leader, capsys, "--on-leader")[0] == 0
+        assert safe_until(leader) > written_at
         assert mirror.upstream.get("lake/runs") == checkpoint
 
 

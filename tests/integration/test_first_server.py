@@ -10,6 +10,7 @@ import yaml
 
 from lab.bmc import BmcSpec, SimulatedBmc
 from tests.support import first_server as support
+from tests.support.awx import Awx, synced
 from tests.support.bmc import PASSWORD, power, run
 from tests.support.playbooks import ANSIBLE_BIN, PROJECT, ansible_environment, run_ansible
 from tests.support.waiting import wait_until
@@ -101,6 +102,18 @@ def site(tmp_path):
     site.bmc.stop()
     for lease in site.state.glob("first_server/*/lease.json"):
         lease.unlink()
+
+
+@pytest.mark.slow
+def test_its_job_template_installs_the_server(site, tmp_path):
+    site.state.mkdir()
+    site.variables["bmc_password"] = "{{ vault_bmc_password }}"
+    awx = Awx(tmp_path, synced(tmp_path, site.arguments()[1], has_roster=False), {"BMC": {"password": PASSWORD}})
+
+    job = awx.launch("first_server")
+
+    assert site.bmc.boots == ["Cd", "Hdd"]
+    assert job.artifacts["gpufleet_first_server"]["counts"] == {"finished": 1, "unfinished": 0}
 
 
 @pytest.mark.lengthy

@@ -10,8 +10,8 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.objects.repositories import PackageRepository
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.service_hosts import ServiceHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.client import files_for_apt
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.package_cache import (
     PackageCacheSettings,
     package_cache_component,
@@ -45,7 +45,7 @@ class Site:
         """With an apt of the node's own."""
         here = self.directory / node
         (here / "lists/partial").mkdir(parents=True)
-        hosts = [MirrorHost(cache.address, cache.address) for cache in self.caches]
+        hosts = [ServiceHost(cache.address, cache.address) for cache in self.caches]
         chooser, _, setting = files_for_apt(node, hosts, PORT, [self.uplink.url])
         (here / "choose").write_text(chooser["content"])
         (here / "sources.list").write_text(f"deb [trusted=yes] {source or self.uplink.url}/repo ./\n")
@@ -67,7 +67,7 @@ def site(tmp_path):
         uplink.intercept = repository
         for cache in caches:
             settings = PackageCacheSettings([uplink.url], PORT, "/var/lib/gpufleet-packages", 1 << 30, 1)
-            cache.install(package_cache_component(settings, MirrorHost(cache.address, cache.address)))
+            cache.install(package_cache_component(settings, ServiceHost(cache.address, cache.address)))
             cache.start_unit("gpufleet-package-cache")
             assert cache.wait_for("gpufleet-package-cache", PORT), cache.logs
         yield Site(caches, uplink, tmp_path)

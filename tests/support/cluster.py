@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import testinfra
 
@@ -56,6 +57,14 @@ def node(name):
 
 def ask_prometheus(path):
     return json.loads(node("head01").check_output("curl --silent --fail %s", f"localhost:9090/api/v1/{path}"))["data"]
+
+
+def series_of(query):
+    return ask_prometheus(f"query?query={quote(query, safe='')}")["result"]
+
+
+def dashboard(name):
+    return json.loads(node("head01").file(f"/etc/gpufleet/monitoring/dashboards/{name}.json").content_string)
 
 
 def started_at(host, unit):

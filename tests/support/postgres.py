@@ -45,3 +45,12 @@ def private_postgres():
             yield server
         finally:
             server.control("pg_ctl", "stop", "--mode=immediate")
+
+
+@contextmanager
+def ledger_in_postgres():
+    """Give the URL of an empty database."""
+    with private_postgres() as server:
+        server.sql("CREATE USER fleet PASSWORD 'ledger-hush'")
+        server.sql("CREATE DATABASE fleet OWNER fleet")
+        yield f"postgresql://fleet:ledger-hush@127.0.0.1:{server.port}/fleet"

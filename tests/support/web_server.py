@@ -8,7 +8,7 @@ from werkzeug.utils import send_from_directory
 from werkzeug.wrappers import Request, Response
 
 
-class _Quiet(WSGIRequestHandler):
+class Quiet(WSGIRequestHandler):
     def log(self, *args):
         """Stay quiet."""
 
@@ -24,7 +24,7 @@ def serving_directory(directory, login=None):
             return Response(status=401, headers={"WWW-Authenticate": 'Basic realm="files"'})
         return send_from_directory(directory, request.path.lstrip("/"), request.environ)
 
-    server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=_Quiet)
+    server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=Quiet)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     try:
         yield f"http://127.0.0.1:{server.port}"

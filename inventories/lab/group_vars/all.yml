@@ -42,3 +42,8 @@ reboot_timeout: 180
 accept_poll_interval: 2
 accept_retest_wait: 600
 observability_scrape_interval: 5s
+observability_alertmanager_config:
+  route: {group_wait: 1s, group_interval: 2s}
+  receivers:
+    - name: on_call
+      webhook_configs: [{url: "http://10.77.0.1:9095/"}]

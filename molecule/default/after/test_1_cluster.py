@@ -1,6 +1,7 @@
 """What site.yml has built."""
 
 import json
+import re
 from fnmatch import fnmatchcase
 
 import pytest
@@ -43,7 +44,8 @@ def test_the_servers_that_were_mended_have_left_the_technicians_list():
 
 
 def test_prometheus_scrapes_every_ready_node():
-    wanted = {("head01", "node"), *((name, job) for name in GPU_NODES for job in ("node", "dcgm"))}
+    wanted = {("head01", job) for job in ("node", "jobs", "fleet")}
+    wanted |= {(name, job) for name in GPU_NODES for job in ("node", "jobs", "dcgm")}
 
     def scraped():
         targets = ask_prometheus("targets")["activeTargets"]
@@ -53,6 +55,28 @@ def test_prometheus_scrapes_every_ready_node():
 
     wait_until(lambda: scraped() == wanted, "Prometheus to scrape every exporter", interval=1)
     assert len(ask_prometheus("query?query=DCGM_FI_DEV_GPU_TEMP")["result"]) == 8 * len(GPU_NODES)
+
+
+def test_monitoring_listens_only_on_loopback_and_on_the_address_of_the_inventory():
+    def listeners(name):
+        lines = node(name).check_output("ss --listening --tcp --numeric --processes --no-header").splitlines()
+        return {line.split()[3] for line in lines if re.search("prometheus|journal|:9400", line)}
+
+    assert listeners("gpu001") == {f"10.77.0.11:{port}" for port in (9100, 9101, 9400)}
+    assert listeners("head01") == {
+        *(f"10.77.0.10:{port}" for port in (9100, 9101, 19532)),
+        *(f"127.0.0.1:{port}" for port in (9090, 9093, 9102)),
+    }
+
+
+def test_a_nodes_journal_can_be_read_on_the_head_node():
+    node("gpu002").check_output("logger the words of gpu002")
+
+    def heard(name):
+        return "the words of gpu002" in node("head01").run("gpufleet-journal %s --no-pager", name).stdout
+
+    wait_until(lambda: heard("gpu002"), "the line to arrive", interval=1)
+    assert not heard("gpu001")
 
 
 def test_prometheus_knows_a_running_alertmanager():
@@ -114,7 +138,7 @@ def test_acs_is_off_on_every_bridge(gpu_node):
 
 def test_nodes_reach_each_other_on_both_ipoib_rails():
     for address in ("10.100.0.12", "10.101.0.12"):
-        assert node("gpu001").run("curl --fail --max-time 10 %s", f"http://{address}:9100/").succeeded
+        assert node("gpu001").run("ping -c 1 -W 10 %s", address).succeeded
 
 
 def test_artifacts_yml_lists_every_package_that_the_roles_asked_apt_for():

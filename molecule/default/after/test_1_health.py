@@ -3,6 +3,7 @@
 import json
 
 from tests.support.cluster import Site, ask_prometheus, node, started_at, state_dir
+from tests.support.monitoring import alert_receiver
 from tests.support.waiting import wait_until
 
 XID_79 = "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus."
@@ -17,16 +18,20 @@ def verdicts_in_prometheus():
     return {each["metric"]["instance"]: each["metric"]["verdict"] for each in series}
 
 
-def test_a_logged_fault_reaches_the_verdict_prometheus_and_the_sweep_until_it_is_acknowledged():
+def test_a_logged_fault_reaches_the_verdict_a_receiver_of_alerts_and_the_sweep_until_it_is_acknowledged():
     host = node("gpu003")
     wait_until(lambda: published(host)["verdict"] == "healthy", "the timer's first pass", interval=1)
     # With the timer stopped, only the follower can have seen it.
     host.check_output("systemctl stop gpufleet-check.timer gpufleet-check.service")
 
-    host.check_output("sh -c %s", f"echo '{XID_79}' >>/run/lab/kernel.log")
+    with alert_receiver("10.77.0.1", 9095) as alerts:
+        host.check_output("sh -c %s", f"echo '{XID_79}' >>/run/lab/kernel.log")
 
-    wait_until(lambda: published(host)["verdict"] == "faulty", "the follower to publish the fault")
-    wait_until(lambda: verdicts_in_prometheus().get("gpu003") == "faulty", "Prometheus to see it", interval=1)
+        wait_until(lambda: published(host)["verdict"] == "faulty", "the follower to publish the fault")
+        wait_until(lambda: verdicts_in_prometheus().get("gpu003") == "faulty", "Prometheus to see it", interval=1)
+        alert = wait_until(lambda: next((each for each in alerts if "Xid 79" in str(each)), None), "the alert", 120)
+    assert alert["labels"] == {"alertname": "NodeFaulty", "instance": "gpu003", "rack": "r02", "severity": "warning"}
+    assert alert["annotations"]["summary"] == "gpu003 must not run jobs: [xid: Xid 79]"
     sweep = Site(playbook="health.yml").run()
     hosts = json.loads((state_dir() / "reports" / "health.json").read_text())["hosts"]
     assert sweep.status == 0, sweep

@@ -1,10 +1,8 @@
 """heal.yml with every switch on. These run in order."""
 
-import json
-
-from lab.fabric import faults, hosts
+from lab.fabric import faults
 from tests.support.cluster import lab, state_dir
-from tests.support.fabric_lab import fabric_lab
+from tests.support.fabric_lab import fabric_lab, manager_inventory
 from tests.support.slurm_lab import (
     Job,
     boots,
@@ -102,13 +100,7 @@ def test_a_closed_ticket_returns_the_node_only_with_a_new_part():
 
 def test_a_bad_link_is_isolated_and_restored_once_its_ticket_is_closed(tmp_path):
     with fabric_lab(tmp_path, hosts=15, rails=2, adapters=("mlx5_0", "mlx5_3")) as fabric:
-        manager = {
-            "ansible_connection": "local",
-            "ansible_become": False,
-            "ansible_python_interpreter": str(hosts.python(fabric.directory, "head01")),
-        }
-        (tmp_path / "manager.json").write_text(json.dumps({"all": {"hosts": {"manager": manager}}}))
-        arguments = (f"--inventory={tmp_path / 'manager.json'}",)
+        arguments = (f"--inventory={manager_inventory(fabric)}",)
         variables = {
             "fabric_delegate_to": "manager",
             "fabric_manager_log": str(fabric.manager_log),

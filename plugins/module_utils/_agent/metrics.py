@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from .._core.findings import Action, Verdict, worst_first
+from .._core.prometheus import Sample, counts, metric, plain_metric
 from .._node.health.result import Health
 from .report import check_states
 from .terminal import printable
 
 # A log can hold any Xid number, and each would be a new series on every node.
 MOST_KINDS_OF_FINDING = 40
-_LONGEST_LABEL = 64
-_Sample = tuple[Mapping[str, str], float]
 
 
 def metrics_text(document: Mapping[str, Any]) -> str:
@@ -31,35 +29,23 @@ def metrics_text(document: Mapping[str, Any]) -> str:
     )
     return "".join(
         [
-            _gauge("verdict", "1 for the node's verdict, 0 for the others.", verdicts),
-            _gauge("action", "1 for the strongest action that a finding calls for, 0 for the others.", actions),
-            _gauge("check_state", "1 for the state that a check is in.", states),
-            _gauge("findings", "Findings by check and code.", _findings(health)),
-            *(_gauge(name, meaning, [({}, value)]) for name, meaning, value in plain),
+            metric("verdict", "1 for the node's verdict, 0 for the others.", verdicts),
+            metric("action", "1 for the strongest action that a finding calls for, 0 for the others.", actions),
+            metric("check_state", "1 for the state that a check is in.", states),
+            metric("findings", "Findings by check and code.", _findings(health)),
+            *(plain_metric(*each) for each in plain),
         ]
     )
 
 
-def _findings(health: Health) -> list[_Sample]:
-    counts: Counter[tuple[str, ...]] = Counter()
-    for finding in worst_first(health.findings):
-        key = (_label(finding.check), _label(finding.code), finding.verdict.value, finding.action.value)
-        has_room = key in counts or len(counts) < MOST_KINDS_OF_FINDING
-        counts[key if has_room else ("other", "other", *key[2:])] += 1
-    return [(dict(zip(("check", "code", "verdict", "action"), key)), count) for key, count in counts.items()]
-
-
-def _gauge(name: str, meaning: str, samples: Iterable[_Sample]) -> str:
-    lines = [f"# HELP gpufleet_{name} {meaning}", f"# TYPE gpufleet_{name} gauge"]
-    for labels, value in samples:
-        pairs = ",".join(f'{key}="{_escaped(_label(text))}"' for key, text in labels.items())
-        lines.append(f"gpufleet_{name}{{{pairs}}} {value}" if pairs else f"gpufleet_{name} {value}")
-    return "\n".join(lines) + "\n"
-
-
-def _label(text: str) -> str:
-    return " ".join(printable(text)[:_LONGEST_LABEL].split())
-
-
-def _escaped(text: str) -> str:
-    return text.replace("\\", "\\\\").replace('"', '\\"')
+def _findings(health: Health) -> list[Sample]:
+    found = (
+        {
+            "check": printable(each.check),
+            "code": printable(each.code),
+            "verdict": each.verdict.value,
+            "action": each.action.value,
+        }
+        for each in worst_first(health.findings)
+    )
+    return counts(found, MOST_KINDS_OF_FINDING, folded=("check", "code"))

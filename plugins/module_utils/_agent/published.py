@@ -15,13 +15,14 @@ from .._core.deadline import Deadline
 from .._core.errors import FleetError
 from .._core.files import write_atomically
 from .._core.findings import Finding
+from .._core.prometheus import TEXTFILE_DIRECTORY
 from .._node.health.result import Health
 from .._node.health.verdict import VERDICT_FILE, parse_published, why_stale
 from .._node.system import BOOT_ID_FILE, System
 from .metrics import metrics_text
 from .terminal import warn
 
-METRICS_FILE = "/var/lib/prometheus/node-exporter/gpufleet.prom"
+METRICS_FILE = f"{TEXTFILE_DIRECTORY}/gpufleet.prom"
 LOCK_FILE = "/run/gpufleet/lock"
 _SECONDS_FOR_THE_LOCK = 45
 _SECONDS_BETWEEN_TRIES = 0.02

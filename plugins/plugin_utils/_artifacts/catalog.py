@@ -8,6 +8,9 @@ from typing import Any
 from ...module_utils._node.driver.catalog import Driver, driver_packages, fabric_manager_packages
 from ...module_utils._node.efa.installer import Installer
 from .._mirrors import files, package_cache, registry
+from .._monitoring import client as monitored
+from .._monitoring import grafana
+from .._monitoring import server as monitoring
 from .artifact import BOOT_IMAGE, FILE, IMAGE, REPOSITORY, SNAP, Artifact, download
 from .planned_host import RUNNING_KERNEL, PlannedHost
 
@@ -108,11 +111,17 @@ def _observability(host: PlannedHost) -> Iterator[Artifact]:
     if not (host.groups & _CLUSTER and host.flag("observability_enabled", True)):
         return
     if host.flag("observability_node_exporter", True):
-        yield from host.packages(["prometheus-node-exporter"])
+        yield from host.packages([monitored.NODE_EXPORTER])
     if host.flag("observability_dcgm_exporter", False):
-        yield from host.packages(["datacenter-gpu-manager-exporter"])
+        yield from host.packages([monitored.DCGM_EXPORTER])
+    if host.flag("observability_journals", True):
+        yield from host.packages([monitored.JOURNAL_TOOLS])
     if "head" in host.groups:
-        yield from host.packages(["prometheus", "prometheus-alertmanager"])
+        yield from host.packages(monitoring.PACKAGES)
+        if host.is_set("observability_grafana_password"):
+            address = host.get("observability_grafana_url")
+            yield from _repositories([grafana.repository(address)], "observability_grafana_url")
+            yield from host.packages(grafana.PACKAGES)
 
 
 def _registry_mirror(host: PlannedHost) -> Iterator[Artifact]:

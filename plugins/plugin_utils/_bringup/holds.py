@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from .._fleet.awx import is_in_awx
 from .._fleet.controller_action import ControllerAction
 from .._ledger.errors import LedgerError, NoLedgerError
 from .._ledger.ledger import open_ledger
@@ -36,7 +37,7 @@ def read_hands_off(action: ControllerAction, names: Iterable[str], is_quiet: boo
         # A site may do without repair. One that names a ledger does not.
         if not isinstance(error, NoLedgerError) or variables.get("ledger_url") is not None:
             return dict.fromkeys(names, HandsOff("perhaps held, as the ledger cannot be read", str(error)))
-        if not is_quiet and ("awx_job_id" in variables or "tower_job_id" in variables):
+        if not is_quiet and is_in_awx(variables):
             action.show("This job has no ledger, so it knows of no hold. If you use self-repair, set ledger_url.")
         return {}
     return hands_off(books, {name: action.host(name).text("node_serial") for name in names})

@@ -24,14 +24,20 @@ class FabricFinding:
     """Whether the evidence is reason enough to take `cables` out. The guard still decides whether they may go."""
     held_back: str = ""
     """Why `isolate` is off for now although the evidence is enough, such as `a switch is down`."""
+    rack: str | None = None
+    """Of a switch that is at fault."""
+    cut_off: list[str] = field(default_factory=list)
+    """The hosts that had a link to a switch that is down."""
 
     def to_dict(self) -> dict[str, Any]:
         cables = [[list(end) for end in ends] for ends in self.cables]
         place = {"cables": cables, "switches": self.switches, "hosts": self.hosts}
-        return {**self.finding.to_dict(), **place, "isolate": self.isolate, "held_back": self.held_back}
+        switch = {"rack": self.rack, "cut_off": self.cut_off}
+        return {**self.finding.to_dict(), **place, **switch, "isolate": self.isolate, "held_back": self.held_back}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> FabricFinding:
         cables = [cable_from(ends) for ends in data["cables"]]
         switches, hosts = list(data["switches"]), list(data["hosts"])
-        return cls(Finding.from_dict(data), cables, switches, hosts, data["isolate"], data.get("held_back", ""))
+        later = {name: data[name] for name in ("held_back", "rack", "cut_off") if name in data}
+        return cls(Finding.from_dict(data), cables, switches, hosts, data["isolate"], **later)

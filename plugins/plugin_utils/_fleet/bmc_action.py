@@ -16,6 +16,7 @@ from ...module_utils._core.steps import Target
 from .._access.login_book import LoginBook
 from .._access.logins import Logins, endpoint_of
 from .._access.passwords import FACTORY, required_passwords
+from .awx import is_in_awx
 from .fleet_action import FleetAction
 from .passes import FleetRun, Pass
 from .pins import Pins
@@ -75,7 +76,7 @@ class BmcAction(FleetAction):
     @cached_property
     def logins(self) -> Logins:
         # AWX gives each job a new container, so its state directory may always be new.
-        in_awx = "awx_job_id" in self.task_vars or "tower_job_id" in self.task_vars
+        in_awx = is_in_awx(self.task_vars)
         return Logins(LoginBook(self.state_dir), self._call_and_pin, self.show, may_have_lost_book=in_awx)
 
     def _call_and_pin(self, targets: list[Target]) -> Pass:

@@ -13,6 +13,7 @@ from ansible.utils.display import Display
 
 from ...module_utils._core.errors import FleetError
 from .._access.discovered import Discovered
+from .roster import refuse_a_slice
 from .state_dir import state_dir
 from .variables import HostVariables
 
@@ -31,6 +32,7 @@ class ControllerAction(ActionBase):
         self.task_vars = task_vars or {}
         result: dict[str, Any] = super().run(tmp, self.task_vars)
         try:
+            refuse_a_slice(self.task_vars)
             result.update(self.perform())
         except FleetError as error:
             result.update(failed=True, msg=str(error))

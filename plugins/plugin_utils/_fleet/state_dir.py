@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
+from .awx import is_in_awx
 
 DEFAULT_STATE_DIR = "~/.local/state/gpufleet"
 
@@ -17,7 +18,14 @@ DEFAULT_STATE_DIR = "~/.local/state/gpufleet"
 def state_dir(task_vars: Mapping[str, Any], templar: Any) -> Path:
     """Where it is. Only `locked` creates it, so that check mode writes nothing."""
     configured = templar.template(task_vars.get("gpufleet_state_dir")) or DEFAULT_STATE_DIR
-    return Path(str(configured)).expanduser()
+    path = Path(str(configured)).expanduser()
+    # Otherwise every job would trust any BMC anew, and forget which servers have an OS.
+    if is_in_awx(task_vars) and (str(configured).startswith("~") or not path.is_absolute() or not path.is_dir()):
+        raise FleetError(
+            f"What this job keeps in {configured} would end with it. Set gpufleet_state_dir to a directory that "
+            "exists, on a volume that every job mounts."
+        )
+    return path
 
 
 @contextmanager

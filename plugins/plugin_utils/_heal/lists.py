@@ -6,9 +6,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...module_utils._core.findings import Verdict
-from .._report.files import write_files
+from .._report.files import PARTIAL, write_files
 from .._report.lists import list_files, lists_of, read_lists
-from .._sweep.reporting import PARTIAL
 
 
 def refresh(directory: Path, verdicts: Mapping[str, Verdict], out: Collection[str], is_partial: bool) -> None:

@@ -80,12 +80,12 @@ class InventorySource(BaseInventoryPlugin, Constructable):
             inventory.add_host(host.name, inventory.add_group(group))
         added = inventory.get_host(host.name)
         for name, value in host.variables.items():
-            added.set_variable(name, _literal(value) if name.endswith("password") else _as_data(value))
+            added.set_variable(name, _literal(value) if name.endswith("password") else as_data(value))
         if any(map(self.option, ("compose", "groups", "keyed_groups"))):
             self._construct(host, added.get_vars())
 
     def _construct(self, host: Host, variables: Mapping[str, Any]) -> None:
-        known, strict = {**variables, **_as_data(host.context)}, self.option("strict")
+        known, strict = {**variables, **as_data(host.context)}, self.option("strict")
         try:
             self._untyped._set_composite_vars(self.option("compose"), known, host.name, strict)
             self._untyped._add_host_to_composed_groups(self.option("groups"), known, host.name, strict)
@@ -105,11 +105,11 @@ def _without_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _as_data(value: Any) -> Any:
+def as_data(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _as_data(item) for key, item in value.items()}
+        return {key: as_data(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_as_data(item) for item in value]
+        return [as_data(item) for item in value]
     return _as_text(value) if isinstance(value, str) else value
 
 

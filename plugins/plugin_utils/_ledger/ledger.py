@@ -128,6 +128,12 @@ class Ledger:
         with self._reading():
             return self._records(Event, schema.events, *conditions)
 
+    def first_event(self) -> Event | None:
+        columns = schema.events.c
+        is_first = columns.number == select(func.min(columns.number)).scalar_subquery()
+        with self._reading():
+            return next(iter(self._records(Event, schema.events, is_first)), None)
+
     def last_event_number(self) -> int:
         with self._reading():
             return self._database.connection.scalar(select(func.max(schema.events.c.number))) or 0

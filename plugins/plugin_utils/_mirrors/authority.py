@@ -15,8 +15,8 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.files import write_atomically
 from ...module_utils._mirrors.images.places import PEER_NAME
+from .._fleet.service_hosts import ServiceHost
 from .._fleet.state_dir import locked
-from .hosts import MirrorHost
 
 _YEAR = datetime.timedelta(days=365)
 _LIFE_OF_AUTHORITY = 30 * _YEAR
@@ -52,14 +52,14 @@ class Authority:
         path = self._directory / "authority.pem"
         self.own = _read(path) or self._keep(path, _new_authority(), replaced=None)
 
-    def identity_of(self, host: MirrorHost) -> Identity:
+    def identity_of(self, host: ServiceHost) -> Identity:
         path = self._directory / "hosts" / f"{host.name}.pem"
         stored = _read(path)
         if stored and self._is_good_for(stored.certificate, host):
             return stored
         return self._keep(path, _new_host(self.own, host), replaced=stored)
 
-    def _is_good_for(self, certificate: x509.Certificate, host: MirrorHost) -> bool:
+    def _is_good_for(self, certificate: x509.Certificate, host: ServiceHost) -> bool:
         try:
             signed = (certificate.signature, certificate.tbs_certificate_bytes)
             self.own.key.public_key().verify(*signed, ec.ECDSA(hashes.SHA256()))
@@ -119,7 +119,7 @@ def _new_authority() -> Identity:
     return Identity(key, certificate)
 
 
-def _new_host(authority: Identity, host: MirrorHost) -> Identity:
+def _new_host(authority: Identity, host: ServiceHost) -> Identity:
     key = ec.generate_private_key(ec.SECP256R1())
     usages = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
     certificate = (
@@ -145,7 +145,7 @@ def _begin(name: x509.Name, key: ec.EllipticCurvePrivateKey, life: datetime.time
     )
 
 
-def _names_of(host: MirrorHost) -> x509.SubjectAlternativeName:
+def _names_of(host: ServiceHost) -> x509.SubjectAlternativeName:
     """nginx verifies all its peers by one name."""
     own = x509.IPAddress(host.ip) if host.ip else x509.DNSName(host.address)
     return x509.SubjectAlternativeName([own, x509.DNSName(PEER_NAME)])

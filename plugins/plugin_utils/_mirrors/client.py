@@ -9,22 +9,23 @@ from ...module_utils._core import image_pulling
 from ...module_utils._core.image_names import SITE, folder_of
 from ...module_utils._core.stored import stored_json
 from ...module_utils._node.component.repositories import CACHED_REPOSITORIES
-from .hosts import MirrorHost
-from .rendering import File, public_file, render
+from .._fleet.component_files import File, public_file, script_file
+from .._fleet.service_hosts import ServiceHost
+from .rendering import render
 
 _DOCKER = "/etc/docker/certs.d"
 _CONTAINERD = "/etc/containerd/certs.d"
 _CHOOSER = "/usr/local/lib/gpufleet/choose-package-cache"
 
 
-def in_turn_for(node: str, hosts: Sequence[MirrorHost]) -> list[MirrorHost]:
+def in_turn_for(node: str, hosts: Sequence[ServiceHost]) -> list[ServiceHost]:
     """Each node starts with another host, always the same one."""
     first = zlib.crc32(node.encode()) % len(hosts)
     return [*hosts[first:], *hosts[:first]]
 
 
 def files_for_images(
-    node: str, hosts: Sequence[MirrorHost], port: int, registries: Sequence[str], authority: str
+    node: str, hosts: Sequence[ServiceHost], port: int, registries: Sequence[str], authority: str
 ) -> list[File]:
     """Docker and containerd read them at each pull."""
     mirrors, names = [host.at(port) for host in in_turn_for(node, hosts)], [*registries, SITE]
@@ -41,14 +42,14 @@ def files_for_images(
     return files
 
 
-def files_for_apt(node: str, hosts: Sequence[MirrorHost], port: int, repositories: Sequence[str]) -> list[File]:
+def files_for_apt(node: str, hosts: Sequence[ServiceHost], port: int, repositories: Sequence[str]) -> list[File]:
     """With no repositories, they undo what an earlier run has set."""
     caches = [host.at(port) for host in in_turn_for(node, hosts)]
     served = [repository.partition("://")[2] for repository in repositories]
-    chooser = "#!/bin/bash\n" + render("client/choose-package-cache", caches=caches, served=served)
+    chooser = render("client/choose-package-cache", caches=caches, served=served)
     setting = f'Acquire::http::Proxy-Auto-Detect "{_CHOOSER}";\n' if repositories else ""
     return [
-        {**public_file(_CHOOSER, chooser), "mode": "0755"},
+        script_file(_CHOOSER, chooser),
         public_file(CACHED_REPOSITORIES, "".join(f"{repository}\n" for repository in repositories)),
         public_file("/etc/apt/apt.conf.d/99gpufleet-package-cache", f"# Managed by gpufleet.cluster.\n{setting}"),
     ]

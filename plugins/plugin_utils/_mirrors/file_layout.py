@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...module_utils._core.errors import FleetError
-from .hosts import MirrorHost
+from .._fleet.service_hosts import ServiceHost
 
 _VOTERS = 3
 _PARTS = ("gateway", "filer", "volume", "master", "etcd", "etcd_peer")
@@ -16,7 +16,7 @@ _HIGHEST_PORT = 65535
 
 @dataclass(frozen=True)
 class Layout:
-    hosts: Sequence[MirrorHost]
+    hosts: Sequence[ServiceHost]
     front_port: int
 
     def __post_init__(self) -> None:
@@ -36,7 +36,7 @@ class Layout:
         return len(self.hosts) > 1
 
     @property
-    def voters(self) -> Sequence[MirrorHost]:
+    def voters(self) -> Sequence[ServiceHost]:
         """They run a master each, and etcd if there are several."""
         return self.hosts[:_VOTERS]
 

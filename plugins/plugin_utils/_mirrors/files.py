@@ -9,11 +9,12 @@ from typing import Any
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.stored import stored_json
 from ...module_utils._mirrors.files import places
+from .._fleet.component_files import UNITS, public_file, secret_file
+from .._fleet.service_hosts import ServiceHost
 from .file_accounts import ADMIN, OwnAccounts, identities
 from .file_layout import Layout
 from .file_settings import FileSettings
-from .hosts import MirrorHost
-from .rendering import UNITS, public_file, render, secret_file, unit_files
+from .rendering import render, unit_files
 
 WEED = "/usr/local/bin/weed"
 _PACKAGES = {"firewall": ["nftables"], "watch": ["iproute2"], "engine": ["nginx", "rclone"], "etcd": ["etcd-server"]}
@@ -30,7 +31,7 @@ _FEWEST_VOLUMES = 128
 
 
 def file_components(
-    settings: FileSettings, layout: Layout, host: MirrorHost, own: OwnAccounts, is_new: bool
+    settings: FileSettings, layout: Layout, host: ServiceHost, own: OwnAccounts, is_new: bool
 ) -> list[dict[str, Any]]:
     """Return options of `host_component`, in order. Apart, a new bucket, user or host spares the engine."""
     volume_size = max(_MEGABYTE, min(_LARGEST_VOLUME, settings.max_size // _FEWEST_VOLUMES))
@@ -109,7 +110,7 @@ def _watch(values: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _engine(settings: FileSettings, layout: Layout, host: MirrorHost, values: dict[str, Any]) -> dict[str, Any]:
+def _engine(settings: FileSettings, layout: Layout, host: ServiceHost, values: dict[str, Any]) -> dict[str, Any]:
     votes = host in layout.voters
     has_etcd = votes and layout.is_replicated
     parts = [*(["etcd"] if has_etcd else []), *(["master"] if votes else []), "volume", "filer"]
@@ -148,7 +149,7 @@ def _gateway(settings: FileSettings, own: OwnAccounts, values: dict[str, Any]) -
 
 
 def _upkeep(
-    settings: FileSettings, layout: Layout, host: MirrorHost, own: OwnAccounts, values: dict[str, Any]
+    settings: FileSettings, layout: Layout, host: ServiceHost, own: OwnAccounts, values: dict[str, Any]
 ) -> dict[str, Any]:
     for_the_host = places.MirrorSettings(
         weed=WEED,

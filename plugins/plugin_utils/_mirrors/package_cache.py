@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._core import schema
+from .._fleet.component_files import public_file
+from .._fleet.service_hosts import ServiceHost
 from . import readers
-from .hosts import MirrorHost
-from .rendering import public_file, render, unit_files
+from .rendering import render, unit_files
 
 DEFAULT_PORT = 3142
 DEFAULT_REPOSITORIES = [
@@ -36,7 +37,7 @@ class PackageCacheSettings:
 
 
 def package_cache_component(
-    settings: PackageCacheSettings, host: MirrorHost, has_old_nginx: bool = False
+    settings: PackageCacheSettings, host: ServiceHost, has_old_nginx: bool = False
 ) -> dict[str, Any]:
     """Return the options of `host_component`."""
     origins = {repository.partition("://")[2].lower(): repository for repository in settings.repositories}

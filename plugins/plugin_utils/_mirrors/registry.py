@@ -12,10 +12,11 @@ from urllib.parse import quote
 from ...module_utils._core.image_names import MANIFEST_TYPES, SITE
 from ...module_utils._core.stored import stored_json
 from ...module_utils._mirrors.images import places
+from .._fleet.component_files import File, public_file, secret_file
+from .._fleet.service_hosts import ServiceHost
 from .authority import Authority
-from .hosts import MirrorHost
 from .registry_settings import RegistrySettings, Upstream, User
-from .rendering import File, public_file, render, secret_file, unit_files
+from .rendering import render, unit_files
 
 PACKAGES = ["nginx", "docker-registry"]
 _ACCOUNT = "docker-registry"
@@ -27,8 +28,8 @@ _OTHER_UNITS = ("gpufleet-registry@.service", "gpufleet-registry-trim.service")
 
 def registry_component(
     settings: RegistrySettings,
-    hosts: Sequence[MirrorHost],
-    host: MirrorHost,
+    hosts: Sequence[ServiceHost],
+    host: ServiceHost,
     authority: Authority,
     has_old_nginx: bool = False,
 ) -> dict[str, Any]:
@@ -100,7 +101,7 @@ def _hashed(user: User, secret: str) -> str:
     return "{SSHA}" + base64.b64encode(hashlib.sha1(user.password.encode() + salt).digest() + salt).decode()
 
 
-def _for_warming(settings: RegistrySettings, host: MirrorHost) -> str:
+def _for_warming(settings: RegistrySettings, host: ServiceHost) -> str:
     sources = {
         upstream.name: asdict(places.Source(upstream.origin, upstream.username, upstream.password, settings.proxy))
         for upstream in settings.upstreams

@@ -12,6 +12,7 @@ from ...module_utils._core.errors import FleetError
 from ...module_utils._core.scheduling import Scheduler
 from ...module_utils._core.schema import one_of
 from .._fleet.controller_action import ControllerAction
+from .._fleet.roster import whole_fleet
 from .list_scheduler import ListScheduler
 from .slurm_proxy import SlurmProxy
 
@@ -23,11 +24,13 @@ __all__ = ["ListScheduler", "scheduler_for", "slurm_places"]
 
 def scheduler_for(action: ControllerAction, ledger: Ledger | None) -> Scheduler:
     """For Slurm, the action's task must be delegated to a host with Slurm's commands, with `become`."""
-    hosts = action.task_vars["groups"].get("gpu_nodes", [])
+    hosts = whole_fleet(action.task_vars)
     kind = one_of("none", "slurm")(_variable(action, "gpufleet_scheduler") or "none", "gpufleet_scheduler")
     if kind == "none":
         return ListScheduler(ledger, hosts)
-    return SlurmProxy(partial(_call, action), {host: action.host(host).text("slurm_node_name") for host in hosts})
+    present = action.task_vars["hostvars"]
+    names = {host: action.host(host).text("slurm_node_name") if host in present else None for host in hosts}
+    return SlurmProxy(partial(_call, action), names)
 
 
 def slurm_places(action: ControllerAction) -> dict[str, str]:

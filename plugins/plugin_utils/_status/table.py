@@ -25,8 +25,8 @@ def status_lines(status: Row) -> list[str]:
         *_table(("OUT", "STATE", "SINCE (UTC)", "TICKET", "WHY"), _host_rows(status["out"])),
         *_table(("IN SERVICE", "STATE", "SINCE (UTC)", "TICKET", "WHY"), _host_rows(status["noted"])),
         *_table(("INCIDENT", "OUT", "SINCE (UTC)", "TICKET", "HOSTS"), list(map(_incident_row, status["incidents"]))),
-        *_table(("CABLE", "STATE", "SINCE (UTC)", "TICKET", "WHY"), list(map(_cable_row, status["cables"]))),
-        *(printable(line, _LONGEST_LINE) for line in (*_totals(status), *_warnings(status))),
+        *_table(("CABLE", "STATE", "SINCE (UTC)", "TICKET", "WHY"), list(map(cable_row, status["cables"]))),
+        *(printable(line, _LONGEST_LINE) for line in (*totals(status), *warnings(status))),
     ]
 
 
@@ -37,7 +37,7 @@ def history_lines(history: Row) -> list[str]:
         lines += [printable(line, _LONGEST_LINE) for line in about]
     if not history["events"]:
         return [*lines, f"Nothing has happened to {history['asked']}.", ""]
-    rows = [(_time(event["at"]), _server(event), event["entry"], event["text"]) for event in history["events"]]
+    rows = [(minute_of(event["at"]), _server(event), event["entry"], event["text"]) for event in history["events"]]
     if len({row[1] for row in rows}) == 1:
         return [*lines, "", *columns([("TIME (UTC)", "ENTRY", "WHAT"), *((at, *rest) for at, _, *rest in rows)]), ""]
     return [*lines, "", *columns([("TIME (UTC)", "SERVER", "ENTRY", "WHAT"), *rows]), ""]
@@ -53,11 +53,11 @@ def _host_rows(rows: Sequence[Row]) -> list[tuple[str, ...]]:
     """Hosts that are alike share a line."""
     alike = defaultdict(list)
     for row in rows:
-        alike[_state(row), _time(row["since"]), _ticket(row["ticket"]), _why(row)].append(row["name"])
+        alike[state_of(row), minute_of(row["since"]), ticket_of(row["ticket"]), why_out(row)].append(row["name"])
     return [(host_ranges(names, _HOSTS_WIDTH), *cells) for cells, names in alike.items()]
 
 
-def _state(row: Row) -> str:
+def state_of(row: Row) -> str:
     if row["hold"]:
         return "held"
     if row["out_by"] is None:
@@ -65,7 +65,7 @@ def _state(row: Row) -> str:
     return str(row["stage"] or "drained") if row["out_by"] == US else f"by {row['out_by']}"
 
 
-def _why(row: Row) -> str:
+def why_out(row: Row) -> str:
     hold, node = row["hold"], row["scheduler"]
     sentences = [f"Held by {hold['by']}: {hold['reason']}"] if hold else []
     if (row["stage"] or row["faults"]) and not (hold and row["purpose"] == "hold"):
@@ -83,10 +83,10 @@ def _why(row: Row) -> str:
 
 def _incident_row(incident: Row) -> tuple[str, ...]:
     out, hosts = f"{incident['out']} of {len(incident['hosts'])}", host_ranges(incident["hosts"])
-    return incident["shared"], out, _time(incident["since"]), _ticket(incident["ticket"]), hosts
+    return incident["shared"], out, minute_of(incident["since"]), ticket_of(incident["ticket"]), hosts
 
 
-def _cable_row(row: Row) -> tuple[str, ...]:
+def cable_row(row: Row) -> tuple[str, ...]:
     hold = row["hold"]
     sentences = [
         row["name"],
@@ -95,10 +95,16 @@ def _cable_row(row: Row) -> tuple[str, ...]:
         row["waiting_for"] and f"Waits for {row['waiting_for']}",
     ]
     serial = row["serial"] or "-"
-    return serial, "held" if hold else row["stage"], _time(row["since"]), _ticket(row["ticket"]), _joined(sentences)
+    return (
+        serial,
+        "held" if hold else row["stage"],
+        minute_of(row["since"]),
+        ticket_of(row["ticket"]),
+        _joined(sentences),
+    )
 
 
-def _totals(status: Row) -> list[str]:
+def totals(status: Row) -> list[str]:
     counts, out, hour = status["counts"], status["budgets"]["out"], status["budgets"]["per_hour"]
     faulty = f", {counts['faulty_in_service']} faulty but in service" if counts["faulty_in_service"] else ""
     unknown = f", {counts['unknown_in_service']} unknown" if counts["unknown_in_service"] else ""
@@ -116,7 +122,7 @@ def _totals(status: Row) -> list[str]:
     ]
 
 
-def _warnings(status: Row) -> list[str]:
+def warnings(status: Row) -> list[str]:
     lines = []
     if pause := status["pause"]:
         why = f"PAUSED by {pause['by']} for {duration(status['at'] - pause['at'])}: {pause['reason']}"
@@ -148,11 +154,11 @@ def _server(event: Row) -> str:
     return printable(f"{event['name']} {serial}", _LONGEST_CELL)
 
 
-def _ticket(ticket: Row | None) -> str:
+def ticket_of(ticket: Row | None) -> str:
     return "-" if ticket is None else str(ticket["reference"] or "not filed yet")
 
 
-def _time(moment: float | None) -> str:
+def minute_of(moment: float | None) -> str:
     """The column's heading names the zone."""
     return "-" if moment is None else utc(moment).removesuffix(" UTC")
 

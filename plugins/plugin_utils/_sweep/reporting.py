@@ -20,7 +20,6 @@ _MOST_LISTED = 100
 _MOST_NAMED_IN_A_FAILURE = 5
 _LISTED = ("faulty", "unknown", "degraded")
 _NAMES_WIDTH = 70
-PARTIAL = "partial"
 
 
 def show(report: Report) -> None:
@@ -33,11 +32,9 @@ def publish(
 ) -> dict[str, str]:
     """Return the files' paths. The table comes first, so that a full disk does not hide it."""
     show(report)
-    # A scheduler that reads the list of healthy hosts must not lose the rest of the fleet to a --limit.
-    target = directory / PARTIAL if is_partial else directory
     with writing_to(directory, state_dir):
         out = find_out()
-        paths = {kind: str(path) for kind, path in write_reports(report, target, out).items()}
+        paths = {kind: str(path) for kind, path in write_reports(report, directory, out, is_partial).items()}
     lines = [f"{kind + ':':8} {path}" for kind, path in paths.items()]
     if withheld := [name for name in report.hosts_with("healthy", "degraded") if name in out]:
         lines.append(f"Out of service, and so in neither list: {host_ranges(withheld, _NAMES_WIDTH)}.")

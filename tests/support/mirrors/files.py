@@ -21,11 +21,11 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.pl
 )
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.rclone import Rclone, RcloneError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.weed import tell_shell
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.service_hosts import ServiceHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_accounts import ADMIN, OwnAccounts
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_layout import Layout
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_settings import FileSettings
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.files import WEED, file_components
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost
 from tests.support.mirrors.engines import machines, program
 from tests.support.mirrors.seaweed import weed
 from tests.support.mirrors.uplink import uplink_to
@@ -97,7 +97,7 @@ class FileMirror:
 
     def install(self, **given):
         self.settings = settings_with(**{"max_size": "4G", "min_free": "1M"} | given)
-        named = [MirrorHost(f"mirror{index}", host.address) for index, host in enumerate(self.hosts)]
+        named = [ServiceHost(f"mirror{index}", host.address) for index, host in enumerate(self.hosts)]
         for host, name in zip(self.hosts, named, strict=True):
             for component in file_components(self.settings, Layout(named, PORT), name, self.own, is_new=True):
                 host.install(component)

@@ -16,8 +16,8 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.deadline im
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.image_names import MANIFEST_TYPES, Image
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.schema import record
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.images.warming import Warmer, open_cache
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.service_hosts import ServiceHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.authority import Authority
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.registry import registry_component
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.registry_settings import RegistrySettings
 from tests.support.mirrors.engines import machines, program
@@ -134,7 +134,7 @@ class RegistryMirror:
         upstreams = [{"name": name, "url": self.uplink.url} for name in ("docker.io", "nvcr.io")]
         usual = {"upstreams": upstreams, "users": [{"name": "ada", "password": PASSWORD}], "min_free": "1M"}
         self.settings = settings_with(**usual | given)
-        named = [MirrorHost(f"mirror{index}", host.address) for index, host in enumerate(self.hosts)]
+        named = [ServiceHost(f"mirror{index}", host.address) for index, host in enumerate(self.hosts)]
         for host, name in zip(self.hosts, named, strict=True):
             host.install(registry_component(self.settings, named, name, self.authority))
             self.boot(host)

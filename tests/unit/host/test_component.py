@@ -113,6 +113,14 @@ def test_whatever_reloads_systemd_is_disruptive_under_gpu_containers(system, deb
     assert plan_component(system, component).disruptive == disruptive
 
 
+def test_installing_a_part_of_systemd_is_disruptive_on_a_gpu_host(system):
+    component = Component("journal", packages=["systemd-journal-remote"])
+    assert not plan_component(system, component).disruptive
+
+    system.write("/sys/module/nvidia/version", "580.95.05")
+    assert plan_component(system, component).summary == "journal, which may upgrade systemd"
+
+
 def test_a_package_is_not_removed_unless_it_is_named(system, debian):
     debian.installed["ntp"] = "1"
     debian.conflicts["chrony"] = ["ntp"]

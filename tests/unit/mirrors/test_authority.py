@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.service_hosts import ServiceHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors import authority
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.authority import Authority
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost
 
-HOST = MirrorHost("head01", "10.0.0.1")
+HOST = ServiceHost("head01", "10.0.0.1")
 
 
 def test_runs_that_start_at_once_get_the_same_certificates_and_only_the_owner_can_read_them(tmp_path):
@@ -20,7 +20,7 @@ def test_runs_that_start_at_once_get_the_same_certificates_and_only_the_owner_ca
 
 
 def test_a_host_gets_a_new_certificate_for_a_new_address_a_new_authority_or_age(tmp_path, monkeypatch):
-    moved = MirrorHost("head01", "head01.example")
+    moved = ServiceHost("head01", "head01.example")
     issued = [Authority(tmp_path).identity_of(host).pem for host in (HOST, moved)]
     (tmp_path / "mirrors/authority.pem").unlink()
     issued.append(Authority(tmp_path).identity_of(moved).pem)

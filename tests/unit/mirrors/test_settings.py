@@ -3,6 +3,7 @@ import pytest
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.image_names import Image
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.schema import size
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.service_hosts import ServiceHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.authority import Authority
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.client import in_turn_for
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_accounts import OwnAccounts
@@ -12,13 +13,12 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.files im
     file_components,
     refuse_another_store,
 )
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.hosts import MirrorHost
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.registry import registry_component
 from tests.support.mirrors import files, registries
 
 SECRET = "hunter2"
 DIGEST = f"sha256:{'a' * 64}"
-HOSTS = [MirrorHost(f"m{number}", f"10.0.0.{number}") for number in range(1, 6)]
+HOSTS = [ServiceHost(f"m{number}", f"10.0.0.{number}") for number in range(1, 6)]
 BUCKET = {"name": "data", "upstream": "s3://lake/sets/", "access_key": "key", "secret_key": SECRET}
 PRIVATE = {"name": "nvcr.io", "username": "$oauthtoken", "password": SECRET}
 
@@ -143,7 +143,7 @@ def test_the_nginx_of_ubuntu_22_04_is_given_nothing_that_it_does_not_know(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("hosts", "complaint"), [(HOSTS[:2], "Two hosts cannot"), ([MirrorHost("a", "a.example")], "needs an IP address")]
+    ("hosts", "complaint"), [(HOSTS[:2], "Two hosts cannot"), ([ServiceHost("a", "a.example")], "needs an IP address")]
 )
 def test_hosts_that_cannot_make_a_file_mirror_are_refused(hosts, complaint):
     with pytest.raises(FleetError, match=complaint):

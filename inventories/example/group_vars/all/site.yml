@@ -34,6 +34,17 @@ os_root_disk: {model: "*BOSS*"}
 # heal_reboot: true
 # heal_isolate: true
 # heal_verify: true
+# status_hosts_needed: 496  # Beyond that, hosts are spares.
+# ledger_url: "{{ vault_ledger_url }}"  # PostgreSQL, for AWX or several controllers.
+# tickets_token: "{{ vault_tickets_token }}"  # With the rest of docs/tickets.md. Otherwise tickets are files.
+
+# Who hears of an alert. Without this, nobody does.
+# observability_alertmanager_config:
+#   receivers:
+#     - name: on_call
+#       slack_configs:
+#         - api_url: "{{ vault_slack_url }}"
+#           text: !unsafe "{{ range .Alerts }}{{ .Annotations.summary }} {{ .Annotations.action }}\n{{ end }}"
 
 os_ntp_servers: []
 os_users: []

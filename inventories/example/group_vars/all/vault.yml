@@ -6,3 +6,6 @@ vault_bmc_password:
 vault_bmc_password_secret:  # From `openssl rand -base64 32`. While it is null, the factory passwords stay.
 vault_maas_api_key:
 vault_ufm_token:
+vault_ledger_url:
+vault_tickets_token:
+vault_slack_url:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
+import time
 from argparse import Namespace
+from collections.abc import Mapping
+from pathlib import Path
 from posixpath import dirname
 
 from ..._core.deadline import Deadline
 from ..._core.durations import HOUR
 from ..._core.errors import FleetError
+from ..._core.files import write_atomically
+from ..._core.prometheus import TEXTFILE_DIRECTORY, metric
 from ..._mirrors.files.buckets import rclone_for, refuse_unless_made
 from ..._mirrors.files.places import Bucket, MirrorSettings, list_of_safe
 from ..._mirrors.files.weed import leads
@@ -19,6 +25,7 @@ from ..terminal import Style
 
 _VERSION = 1
 _LOCK = "/run/gpufleet-write-back.lock"
+_METRICS = f"{TEXTFILE_DIRECTORY}/gpufleet-write-back.prom"
 _SECONDS_FOR_A_BUCKET = 12 * HOUR
 _NOT_ALL_IS_SAFE = 1
 _DIRECTORIES_NAMED = 5
@@ -27,12 +34,16 @@ _DIRECTORIES_NAMED = 5
 def run(arguments: Namespace, system: System, style: Style) -> Outcome:
     mirror = MirrorSettings.of_this_host(system.root)
     if arguments.on_leader and not leads(mirror):
+        system.path(_METRICS).unlink(missing_ok=True)
         return Outcome()
+    began = time.time()
     buckets = [bucket for bucket in mirror.buckets if bucket.write_back]
     with system.path(_LOCK).open("w") as lock:
         if not arguments.status and not take_lock(lock.fileno(), HOUR):
             raise FleetError("Another write-back has been running for an hour. See `gpufleet write-back --status`.")
         standings = {bucket.name: _standing_of(mirror, bucket, arguments.status) for bucket in buckets}
+    if arguments.on_leader:
+        _export(system.path(_METRICS), standings, began)
     document = {
         name: {"safe": len(each.safe), "waiting": each.waiting, "sent": each.sent, "trouble": each.trouble}
         for name, each in standings.items()
@@ -60,6 +71,23 @@ def _standing_of(mirror: MirrorSettings, bucket: Bucket, only_looks: bool) -> St
         return write_back.standing() if only_looks else write_back.run()
     except FleetError as error:
         return Standing({}, [], trouble=f"The mirror cannot be used. {error}")
+
+
+def _export(path: Path, standings: Mapping[str, Standing], began: float) -> None:
+    safe_until = [({"bucket": name}, _safe_until(each, began)) for name, each in standings.items()]
+    waiting = [({"bucket": name}, len(each.waiting)) for name, each in standings.items()]
+    text = metric(
+        "write_back_safe_until_timestamp_seconds", "All that is older is safe upstream. 0 if unknown.", safe_until
+    ) + metric("write_back_waiting_files", "Files that are not safe upstream yet.", waiting)
+    if path.parent.is_dir():
+        with contextlib.suppress(OSError):
+            write_atomically(path, text.encode())
+
+
+def _safe_until(standing: Standing, began: float) -> float:
+    if standing.oldest_waiting:
+        return standing.oldest_waiting.unix_time
+    return 0 if standing.trouble else began
 
 
 def _has_news(standing: Standing) -> bool:

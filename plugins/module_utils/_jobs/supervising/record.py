@@ -1,8 +1,7 @@
-"""The run's record and its metrics. A job that Slurm has requeued goes on with them."""
+"""The run's record. A job that Slurm has requeued goes on with it."""
 
 from __future__ import annotations
 
-import contextlib
 import math
 import time
 from dataclasses import asdict, dataclass, field
@@ -10,25 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..._core.errors import FleetError
-from ..._core.files import write_atomically
 from ..._core.stored import StoredDocument
 
 RUN_VERSION = 1
 RUNNING, REQUEUED, FINISHED, FAILED, INTERRUPTED = "running", "requeued", "finished", "failed", "interrupted"
-_METRICS = {
-    "running": "1 while the supervisor runs",
-    "step": "The last step that the job reported",
-    "step_seconds": "The median of the last few steps",
-    "last_step_timestamp_seconds": "When the job last reported a step",
-    "loss": "The last loss that the job reported",
-    "loss_stalled": "1 if the loss has had no new low for --stall-steps",
-    "restarts_total": "Restarts after a failure",
-    "goodput_ratio": "The share of the run's time that went into steps which were kept",
-    "spare_nodes": "Nodes of the allocation that could replace one",
-    "checkpoint_step": "The step of the newest complete checkpoint",
-    "checkpoint_save_seconds": "For how long the last save held the job up",
-    "checkpoint_advised_interval_seconds": "How often to save",
-}
 
 
 @dataclass
@@ -96,18 +80,6 @@ class UsefulTime:
         while self._steps and step <= self._steps[-1] <= later:
             later = self._steps.pop()
             self._totals.pop()
-
-
-def write_metrics(path: Path, run: str, values: dict[str, float | None]) -> None:
-    """A full disk must not end the job."""
-    lines = []
-    for name, meaning in _METRICS.items():
-        if (value := values.get(name)) is not None:
-            metric, kind = f"gpufleet_job_{name}", "counter" if name.endswith("_total") else "gauge"
-            number = repr(float(value)).replace("nan", "NaN").replace("inf", "Inf")
-            lines += [f"# HELP {metric} {meaning}.", f"# TYPE {metric} {kind}", f'{metric}{{run="{run}"}} {number}']
-    with contextlib.suppress(OSError):
-        write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
 
 
 def _document(directory: Path) -> StoredDocument:

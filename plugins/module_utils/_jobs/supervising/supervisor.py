@@ -15,8 +15,9 @@ from ..diagnosis import DIAGNOSIS_VERSION, Diagnosis, Fate, hosts_in_words
 from .attempt import Attempt
 from .crew import Crew
 from .keeper import Keeper
+from .metrics import Metrics
 from .plan import Plan
-from .record import FAILED, FINISHED, INTERRUPTED, REQUEUED, Record, UsefulTime, write_metrics
+from .record import FAILED, FINISHED, INTERRUPTED, REQUEUED, Record, UsefulTime
 from .staffing import Staffing
 from .voice import Voice
 
@@ -32,6 +33,7 @@ class Supervisor:
         has_resumed = any(each.get("checkpoint") for each in record.attempts[record.first_attempt :])
         self._keeper = Keeper(plan.checkpoints, voice.say, has_resumed) if plan.checkpoints else None
         self._useful = UsefulTime(record.useful_seconds)
+        self._metrics = Metrics(plan.name, plan.metrics)
         self._attempt: Attempt | None = None
         self._interval: Interval | None = None
         self._excluded: set[str] = set()
@@ -195,6 +197,8 @@ class Supervisor:
     def _write_metrics(self, is_running: bool) -> None:
         values: dict[str, float | None] = {
             "running": is_running,
+            "failed": self._record.state == FAILED,
+            "started_timestamp_seconds": self._record.started_at,
             "restarts_total": self._record.restarts,
             "goodput_ratio": self._goodput,
             "spare_nodes": max(0, len(self._staffing.fit) - self._plan.nodes),
@@ -202,7 +206,7 @@ class Supervisor:
             "checkpoint_save_seconds": self._interval.save_seconds if self._interval else None,
             "checkpoint_advised_interval_seconds": self._interval.seconds if self._interval else None,
         }
-        write_metrics(self._plan.metrics, self._plan.name, {**values, **self._of_the_attempt()})
+        self._metrics.write({**values, **self._of_the_attempt()})
 
     def _of_the_attempt(self) -> Mapping[str, float | None]:
         if self._attempt is None or self._attempt.progress.step is None:

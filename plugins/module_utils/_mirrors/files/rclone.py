@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -48,6 +49,10 @@ class RcloneError(FleetError):
 class Stamp(NamedTuple):
     size: int
     changed_at: str
+
+    @property
+    def unix_time(self) -> float:
+        return datetime.strptime(re.sub(r"\.\d+", "", self.changed_at), "%Y-%m-%dT%H:%M:%S%z").timestamp()
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Standing:
     waiting: list[str]
     sent: list[str] = field(default_factory=list)
     trouble: str | None = None
+    oldest_waiting: Stamp | None = None
 
 
 @dataclass
@@ -149,7 +150,9 @@ def _is_named(path: str, patterns: Sequence[str]) -> bool:
 
 def _standing(verified: Mapping[str, Stamp], listed: Mapping[str, Stamp]) -> Standing:
     safe = {path: stamp for path, stamp in listed.items() if verified.get(path) == stamp}
-    return Standing(safe, sorted(listed.keys() - safe.keys()))
+    waiting = sorted(listed.keys() - safe.keys())
+    oldest = min((listed[path] for path in waiting), key=lambda stamp: stamp.changed_at, default=None)
+    return Standing(safe, waiting, oldest_waiting=oldest)
 
 
 def _depth(path: str) -> int:

@@ -40,6 +40,9 @@ def _harmful_side_effect(system: System, component: Component, drift: Drift) -> 
     reloads = drift.packages or drift.not_enabled or _rewrites_units(component, drift)
     if reloads and systemd.reload_endangers_containers(system):
         return "reloads systemd under GPU containers"
+    # Such a package needs systemd of its own version, whose upgrade restarts udev and the network.
+    if any(name.startswith("systemd-") for name in drift.packages) and system.path("/sys/module/nvidia").exists():
+        return "may upgrade systemd"
     if drift.packages and apt.was_interrupted(system):
         return "must first finish an interrupted install"
     return None

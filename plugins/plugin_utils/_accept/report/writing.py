@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..._report.accept_page.page import accept_page
 from ..._report.document import LONGEST_TEXT
-from ..._report.files import write_files
+from ..._report.files import write_files, write_page
+from ..._report.runs_page.page import SUMMARY, runs_page, summary_json
 from ..._report.text import printable
 from ..records import Run
 from .document import json_report
@@ -31,7 +33,10 @@ def write_reports(run: Run, directory: Path) -> dict[str, Path]:
     }
     if evidence := "".join(f"{line}\n" for line in _evidence(run)):
         contents["evidence"] = (f"{name}.evidence.txt", evidence)
-    return write_files(contents, directory / "acceptance")
+    paths = write_files(contents, directory / "acceptance")
+    write_files({"summary": (name + SUMMARY, summary_json(shared, name))}, directory / "acceptance")
+    write_page({"runs": ("acceptance.html", runs_page(directory / "acceptance", time.time()))}, directory)
+    return paths
 
 
 def _evidence(run: Run) -> Iterator[str]:

@@ -60,7 +60,7 @@ class SwitchJudge:
                 *([f"These hosts had a link to it: {host_ranges(hosts, _HOSTS_WIDTH)}"] if hosts else []),
             ],
         )
-        return FabricFinding(finding, cables, switches=[chip.guid for chip in chips])
+        return FabricFinding(finding, cables, [chip.guid for chip in chips], rack=chips[0].rack, cut_off=hosts)
 
     def _rebooted(self, chips: list[Node]) -> Iterator[FabricFinding]:
         incidents = {chip.guid: self.history.incident(chip.guid, symptoms.REBOOTED) for chip in chips}
@@ -70,7 +70,7 @@ class SwitchJudge:
             )
             evidence = [line for incident in incidents.values() if incident for line in incident.text.splitlines()]
             finding = symptoms.REBOOTED.at(rebooted[0].name, message, evidence)
-            yield FabricFinding(finding, switches=[chip.guid for chip in rebooted])
+            yield FabricFinding(finding, switches=[chip.guid for chip in rebooted], rack=chips[0].rack)
 
     def _hardware(self, chips: list[Node], alarms: dict[tuple[str, Symptom], list[str]]) -> Iterator[FabricFinding]:
         sensors = sensors_of(chips, self.look)
@@ -82,7 +82,7 @@ class SwitchJudge:
             if symptom in seen or standing or past:
                 message = f"{_named(chips)}: {seen.get(symptom, reported)} {advice}"
                 finding = symptom.at(chips[0].name, message, [*(standing or past), *identity])
-                yield FabricFinding(finding, switches=[chip.guid for chip in chips])
+                yield FabricFinding(finding, switches=[chip.guid for chip in chips], rack=chips[0].rack)
 
     def _faults_in(self, sensors: SwitchSensors) -> Iterator[tuple[Symptom, str]]:
         if (sensors.temperature or 0) > self.limits.switch_celsius:

@@ -40,8 +40,9 @@ def accept_page(run: Run) -> str:
         "Acceptance report",
         run.ended_at or run.started_at,
         data=None,
+        root="../../",
         run=run,
-        headline=_headline(run),
+        headline=headline_of(run),
         counts=wording.counts_of(run),
         classes=_CLASSES,
         tests=_counts_by_test(run),
@@ -63,7 +64,7 @@ def accept_page(run: Run) -> str:
     )
 
 
-def _headline(run: Run) -> str:
+def headline_of(run: Run) -> str:
     total, passed = len(run.servers), wording.counts_of(run)[Status.PASSED.value]
     if not total:
         return "No servers"

@@ -24,21 +24,32 @@ ACTION_LABELS = {
     Action.POWER_CYCLE.value: "Power cycle",
     Action.TICKET.value: "Open a ticket",
 }
+PAGES = {"health": "Health", "fabric": "Fabric", "acceptance": "Acceptance", "repair": "Repair"}
+"""The report's pages, which lie side by side as NAME.html."""
 _FRAME = Path(__file__).parent
 
 
 def render_page(
-    directory: Path, title: str, time: float, data: object, parts: Sequence[Path] = (), **content: object
+    directory: Path,
+    title: str,
+    time: float,
+    data: object,
+    parts: Sequence[Path] = (),
+    root: str = "",
+    **content: object,
 ) -> str:
     """Fill in `directory`'s page.html, which extends frame.html, and embed its styles and scripts in name order.
 
     The scripts find `data` as `pageData`. `parts` are the directories of what `render_part` has made for the page.
+    `root` leads from the page's directory to that of `PAGES`.
     """
     style, script = (_joined(pattern, _FRAME, *parts, directory) for pattern in ("*.css", "*.js"))
-    return _template(directory, "page.html").render(
+    return _template("page.html", directory, *parts).render(
         title=title,
         time=datetime.datetime.fromtimestamp(time, datetime.timezone.utc),
         data=data,
+        pages=PAGES,
+        root=root,
         style=style,
         script=script,
         policy=_content_security_policy(style, script),
@@ -49,12 +60,12 @@ def render_page(
 
 def render_part(directory: Path, **content: object) -> str:
     """Fill in `directory`'s part.html. The text in it is escaped, so a page may mark it as safe."""
-    return _template(directory, "part.html").render(action_labels=ACTION_LABELS, **content)
+    return _template("part.html", directory).render(action_labels=ACTION_LABELS, **content)
 
 
-def _template(directory: Path, name: str) -> Template:
+def _template(name: str, *directories: Path) -> Template:
     environment = Environment(
-        loader=FileSystemLoader([directory, _FRAME]),
+        loader=FileSystemLoader([*directories, _FRAME]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -73,12 +73,15 @@ function hostHeader(host, close) {
   const place = [host.rack && `Rack ${host.rack}`, "unit" in host && `U${host.unit}`, profile];
   const button = element("button", "Close");
   button.addEventListener("click", close);
+  const history = element("a", "Its repairs");
+  history.href = `${document.querySelector('.pages [href$="repair.html"]').getAttribute("href")}#${encodeURIComponent(host.name)}`;
   const heading = element(
     "div",
     element("h2", host.name),
     element("p.standing", element(`i.sign.${host.verdict}`), element("b", host.verdict), actionTag(host.action)),
     element("p.quiet", place.filter(Boolean).join(" · ")),
     "age" in host && element("p.quiet", whenChecked(host.age, source)),
+    element("p.quiet", history),
   );
   return element("header", heading, button);
 }

@@ -15,13 +15,14 @@ _MOST_HOSTS_FOR_TILES = {"roomy": 32, "medium": 192}
 _MOST_OF_THE_FABRIC = 100
 
 
-def health_page(report: Report) -> str:
+def health_page(report: Report, root: str = "") -> str:
     return render_page(
         Path(__file__).parent,
         "Fleet health",
         report.time,
         page_data(report),
         parts=[PICTURE] if report.fabric else [],
+        root=root,
         report=report,
         picture=_picture(report),
         most_of_the_fabric=_MOST_OF_THE_FABRIC,

@@ -6,14 +6,6 @@ const nodeByName = new Map(nodes.map((node) => [hostOf(node).name, node]));
 let selected;
 let listScroll = 0;
 
-function nameInAddress() {
-  try {
-    return decodeURIComponent(location.hash.slice(1));
-  } catch {
-    return "";
-  }
-}
-
 function showSelected() {
   const previous = selected;
   selected = nodeByName.get(nameInAddress());

@@ -1,0 +1,3 @@
+---
+# Copy this into the inventory's directory. Its name must sort last there.
+plugin: gpufleet.cluster.roster

@@ -1,0 +1,57 @@
+"""The job templates under ansible-runner, with their surveys' defaults. Other tests have first_server and stage_data."""
+
+import pytest
+
+from tests.support.awx import JOB_TEMPLATES, Awx, synced
+from tests.support.cluster import LAB_INVENTORY
+from tests.support.fabric_lab import fabric_lab
+from tests.support.postgres import ledger_in_postgres
+from tests.support.ufm import ufm_on
+
+pytestmark = pytest.mark.slow
+FROM_CREDENTIALS = ("bmc_password_secret", "maas_api_key", "ledger_url", "ufm_token")
+JOB = {"train_name": "run", "train_directory": "/shared"}
+LAUNCHES = {
+    "ledger": {},
+    "maas": {},
+    "site": {"arguments": ["--limit gpu001,head01"]},
+    "fabric": {},
+    "accept": {"arguments": ["--limit gpu001"]},
+    "health": {},
+    "heal": {},
+    "status": {},
+    "control": {"answers": {"control_reason": "a {{ test }}", "control_pause": "false"}},
+    "upgrade": {"arguments": ["--limit gpu001"]},
+    "warm": {"answers": {"warm_images": "busybox"}},
+    "train": {"answers": {**JOB, "train_command": "/bin/sleep 5"}},
+    "diagnose": {},
+    "artifacts": {"answers": {"artifacts_release": "bookworm"}},
+    "reimage": {"arguments": ["--limit gpu003"]},
+}
+
+
+@pytest.fixture(scope="module")
+def awx(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("awx")
+    with ledger_in_postgres() as url, fabric_lab(directory) as fabric, ufm_on(fabric) as ufm:
+        inventory = synced(directory, LAB_INVENTORY, **ufm.variables, train_launcher="none", train_launch_host="gpu001")
+        own = inventory["all"]["vars"]
+        credentials = {
+            "BMC": {"secret": own["bmc_password_secret"]},
+            "MAAS": {"api_key": own["maas_api_key"]},
+            "UFM": {"password": own["ufm_password"]},
+            "ledger": {"url": url},
+        }
+        own.update({name: f"{{{{ vault_{name} }}}}" for name in (*FROM_CREDENTIALS, "ufm_password")})
+        yield Awx(directory, inventory, credentials)
+
+
+@pytest.mark.parametrize("name", LAUNCHES)
+def test_the_template_runs_shows_no_secret_and_hands_on_a_summary(awx, name):
+    job = awx.launch(name, **LAUNCHES[name])
+
+    assert f"gpufleet_{'diagnosis' if name == 'diagnose' else name}" in job.artifacts
+
+
+def test_no_template_is_left_out():
+    assert {*LAUNCHES, "first_server", "stage_data"} == set(JOB_TEMPLATES)
