@@ -87,6 +87,7 @@ job_templates:
           - {<<: *switch, variable: bmc_pin_new_certs, question_name: Trust BMC certificates that are new}
           - {<<: *switch, variable: gpufleet_allow_disruption, question_name: Restart services and reboot idle nodes}
           - {<<: *optional, variable: os_confirmed_empty, question_name: Servers that may be wiped despite a doubt}
+          - {<<: *optional, variable: bmc_repin, question_name: Servers whose BMC was replaced}
 
   - <<: *job
     name: gpufleet fabric
@@ -170,6 +171,7 @@ job_templates:
         spec:
           - {<<: *needed, variable: control_reason, question_name: Why}
           - {<<: *optional, variable: control_hold, question_name: Hosts to hold}
+          - {<<: *optional, variable: control_wait, question_name: Seconds to wait until they are idle, type: integer}
           - {<<: *optional, variable: control_release, question_name: Hosts to release}
           - {<<: *optional, variable: control_acknowledge, question_name: Hosts whose findings are known}
           - <<: *optional
@@ -235,6 +237,7 @@ job_templates:
             variable: train_spares
             question_name: Spare nodes
             type: integer
+          - {<<: *optional, variable: train_checkpoint_dir, question_name: Its checkpoints' directory}
           - {<<: *optional, variable: train_image, question_name: Container image}
           - {<<: *switch, variable: train_stop, question_name: Stop it instead}
 

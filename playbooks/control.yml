@@ -28,6 +28,10 @@
       become: "{{ _scheduler_needs_root }}"
       register: _control
 
+    - name: Show the state of repair
+      ansible.builtin.import_tasks: tasks/repair_page.yml
+      when: not ansible_check_mode
+
     - name: Ask the held hosts themselves, where no scheduler knows their jobs  # noqa: run-once[task]
       run_once: true
       when: _control.hosts_to_ask | length > 0

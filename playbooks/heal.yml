@@ -151,21 +151,9 @@
             notes: "{{ _heal.notes }}"
           register: _heal_account
 
-        - name: Write the page of repair  # noqa: ignore-errors
-          gpufleet.cluster.fleet_status:
-            page_only: true
-            hosts_needed: "{{ status_hosts_needed | default(omit) }}"
-            report_dir: "{{ health_report_dir | default(omit) }}"
-          delegate_to: "{{ _scheduler_host }}"
-          become: "{{ _scheduler_needs_root }}"
+        - name: Show the state of repair
+          ansible.builtin.import_tasks: tasks/repair_page.yml
           when: _heal.acting
-          ignore_errors: true
-          register: _heal_page
-
-        - name: Tell Prometheus
-          ansible.builtin.import_tasks: tasks/export_metrics.yml
-          vars:
-            _metrics: "{{ _heal_page.metrics | default('') }}"
 
         - name: Hand the summaries to later jobs of a workflow
           ansible.builtin.set_stats:

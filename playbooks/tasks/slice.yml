@@ -1,6 +1,6 @@
 ---
-# A slice of an AWX job has only some of the hosts. This brings back those that serve the others, and makes the group
-# `_sliced`, without which our modules refuse such an inventory.
+# A slice of an AWX job has only some of the hosts. This brings back those that are no GPU nodes, or serve the others,
+# and makes the group `_sliced`, without which our modules refuse such an inventory.
 
 - name: Complete the inventory of a slice  # noqa: run-once[task]
   ansible.builtin.add_host:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..plugin_utils._fleet.controller_action import ControllerAction
-from ..plugin_utils._fleet.roster import whole_fleet
+from ..plugin_utils._fleet.roster import is_a_slice, whole_fleet
 from ..plugin_utils._heal.out_of_service import hosts_to_withhold
 from ..plugin_utils._report.report import build_report
 from ..plugin_utils._ssh.endpoint import configured_defaults
@@ -59,6 +59,7 @@ class ActionModule(ControllerAction):
         options["state_dir"] = str(self.state_dir.absolute())
         options["report_dir"] = str(Path(options["report_dir"] or self.state_dir / "reports").absolute())
         options["is_partial"] = not set(names).issuperset(whole_fleet(self.task_vars))
+        options["is_a_slice"] = is_a_slice(self.task_vars)
         options["bmc_hosts"] = [name for name in names if self._has_a_bmc_to_ask(name)]
 
         gathering = Gathering(self._sweep(options), options["width"], self.show)

@@ -14,7 +14,7 @@ from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._monitoring import grafana, journals, server
 from ..plugin_utils._monitoring.places import listener
 from ..plugin_utils._monitoring.settings import GRAFANA_URL, ServerSettings
-from ..plugin_utils._monitoring.targets import read_watched
+from ..plugin_utils._monitoring.targets import buckets_written_back, read_watched
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "hosts": {"type": "list", "elements": "str", "required": True},
@@ -40,11 +40,12 @@ class ActionModule(ComponentAction):
         if not isinstance(options["alertmanager_config"] or {}, dict):
             raise FleetError("alertmanager_config must be a mapping.")
         settings, head = record(ServerSettings)(options, ""), self.host(self.host_name)
-        watched = read_watched(map(self.host, names))
+        hosts = list(map(self.host, names))
+        watched = read_watched(hosts)
 
         components = [
             server.alertmanager(settings),
-            server.targets(watched),
+            server.targets(watched, buckets_written_back(hosts)),
             server.prometheus(settings, head.name, not head.flag("observability_node_exporter", True)),
             grafana.dashboards(),
         ]

@@ -10,7 +10,7 @@ version_added: 0.1.0
 author: The gpufleet.cluster maintainers
 description:
   - AWX gives a slice only its own hosts, but all the variables of the group C(all). This adds no host, and sets
-    C(gpufleet_roster) there to the names of the GPU nodes, and the addresses of the hosts that serve them.
+    C(gpufleet_roster) there to the names of the GPU nodes, and the addresses of the other hosts.
   - It sees the sources that were read before it, so its file's name must sort last, as C(zz.roster.yml) does.
 options:
   plugin:
@@ -42,18 +42,21 @@ class InventoryModule(InventorySource):
 
     def read_hosts(self, path: Path, use_cache: bool) -> list[Host]:
         inventory: Any = self.inventory
-        members = {name: group.get_hosts() for name, group in inventory.groups.items()}
+        members = {name: [host.name for host in group.get_hosts()] for name, group in inventory.groups.items()}
         if not members.get("gpu_nodes"):
             raise FleetError("No GPU node was read before it. Give it a name that sorts last, such as zz.roster.yml.")
-        services: dict[str, dict[str, Any]] = {}
-        for group in SERVICE_GROUPS:
-            for host in members.get(group, []):
-                services.setdefault(host.name, {**self._addresses(host, path.parent), "groups": []})
-                services[host.name]["groups"].append(as_data(group))
-        gpu_nodes = as_data([host.name for host in members["gpu_nodes"]])
-        inventory.set_variable("all", ROSTER, {"gpu_nodes": gpu_nodes, "services": services})
+        gpu_nodes = set(members["gpu_nodes"])
+        serving = {name for group in SERVICE_GROUPS for name in members.get(group, [])}
+        services, slurm_names = {}, {}
+        for name, host in inventory.hosts.items():
+            own = {**host.vars, **get_vars_from_path(self.loader, str(path.parent), [host], "all")}
+            if "slurm_node_name" in own:
+                slurm_names[name] = own["slurm_node_name"]
+            if name in serving or name not in gpu_nodes:
+                # A GPU node that serves must not come back as one of this slice's.
+                groups = [each.name for each in host.groups if each.name in SERVICE_GROUPS or name not in gpu_nodes]
+                addresses = {key: own[key] for key in _TO_REACH_IT if key in own}
+                services[name] = {**addresses, "groups": as_data(sorted(set(groups) - {"all", "ungrouped"}))}
+        lists = as_data({group: members.get(group, []) for group in ("gpu_nodes", "head")})
+        inventory.set_variable("all", ROSTER, {**lists, "services": services, "slurm_names": slurm_names})
         return []
-
-    def _addresses(self, host: Any, directory: Path) -> dict[str, Any]:
-        own = {**host.vars, **get_vars_from_path(self.loader, str(directory), [host], "all")}
-        return {name: own[name] for name in _TO_REACH_IT if name in own}

@@ -2,14 +2,18 @@
 
 import json
 import os
+import time
+from dataclasses import replace
 
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.ledger import open_ledger
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Stage
 from lab.light.cluster import running
 from lab.light.day_zero import STAGES
 from lab.light.metal import delivered
 from tests.support.awx import LARGEST_RESULT, Awx, synced
+from tests.support.ledgers import XID_79, case_of, server, write
 from tests.support.postgres import ledger_in_postgres
 
 pytestmark = pytest.mark.slow
@@ -90,6 +94,17 @@ def test_a_slice_finds_the_head_node_that_another_slice_has(cluster, ledger_url,
 
     assert 'gpufleet_repair_hosts{state="fit"} 6' in (exported / "repair.prom").read_text()
     assert not (exported / "health.prom").exists()
+
+
+def test_a_slice_leaves_a_host_that_is_out_for_its_link_to_a_pass_that_asks_the_fabric(cluster, ledger_url):
+    awx = awx_for(cluster, ledger_url)
+    subject, errors = server(1), replace(XID_79, check="fabric_links", code="errors")
+    case = case_of(subject, Stage.RETESTING, time.time(), faults=(errors,), repaired_at=time.time())
+    write(ledger_url, subjects=[subject], cases=[case])
+
+    awx.launch("heal", part=(1, 2))
+
+    assert books_at(ledger_url).cases == {subject.serial: case}
 
 
 def test_what_cannot_be_done_safely_in_awx_is_refused(cluster, ledger_url):

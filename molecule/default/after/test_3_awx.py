@@ -1,4 +1,4 @@
-"""The job templates under ansible-runner, with their surveys' defaults. Other tests have first_server and stage_data."""
+"""The job templates under ansible-runner, with their surveys' defaults. Two have their tests elsewhere."""
 
 import pytest
 

@@ -28,6 +28,7 @@ def test_prometheus_has_the_write_back_and_sees_a_service_stop(tmp_path):
     query = dict(queries_of(dashboard("fleet")))[OF_THE_FILE_MIRROR]
     (age,) = wait_until(lambda: series_of(query), "the write-back's metrics", timeout=120, interval=2)
     assert (age["metric"], float(age["value"][1]) < 600) == ({"bucket": "checkpoints"}, True)
+    assert [each["metric"]["bucket"] for each in series_of("gpufleet_write_back_wanted")] == ["checkpoints"]
 
     def pending():
         alerts = series_of('ALERTS{alertname="MirrorServiceDown"}')

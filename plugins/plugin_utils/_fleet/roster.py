@@ -20,6 +20,15 @@ def whole_fleet(task_vars: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys(map(str, [*task_vars["groups"].get("gpu_nodes", []), *listed])))
 
 
+def is_a_slice(task_vars: Mapping[str, Any]) -> bool:
+    return _COMPLETED in task_vars["groups"]
+
+
+def slurm_name_in_the_roster(task_vars: Mapping[str, Any], host: str) -> str | None:
+    name = task_vars.get(ROSTER, {}).get("slurm_names", {}).get(host)
+    return None if name is None else str(name)
+
+
 def refuse_a_slice(task_vars: Mapping[str, Any]) -> None:
     """A slice that took itself for the fleet would close the other hosts' cases, and drop them from Slurm."""
     if ROSTER not in task_vars:
@@ -29,9 +38,9 @@ def refuse_a_slice(task_vars: Mapping[str, Any]) -> None:
                 "Copy awx/zz.roster.yml into the inventory's directory, and sync the inventory."
             )
         return
-    roster, groups = task_vars[ROSTER], task_vars["groups"]
-    absent = {*roster["gpu_nodes"], *roster["services"]}.difference(groups["all"])
-    if absent and _COMPLETED not in groups:
+    roster = task_vars[ROSTER]
+    absent = {*roster["gpu_nodes"], *roster["services"]}.difference(task_vars["groups"]["all"])
+    if absent and not is_a_slice(task_vars):
         raise FleetError(
             f"This job's inventory lacks {some_of(sorted(map(str, absent)))}, as when the job is sliced or hosts are "
             "disabled in AWX. Only health.yml and heal.yml can work so. Use a limit instead."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...module_utils._core.findings import Verdict
+from .._fabric.health.symptoms import LINKS
 from .._ledger.records import Books, Kind
 from .._repair.observations import Observations
 from .._report.report import build_report
@@ -34,7 +35,9 @@ def read_sweep(spool: Spool, fleet: Sequence[str], serials: Mapping[str, str], b
     switches = switches_by_host(fabric)
 
     servers = []
-    for host in hosts:
+    # A slice has not asked the fabric, and so cannot tell that a fault which only a switch sees has gone.
+    left_alone = _with_faults_of_links(books) if options.get("is_a_slice") else set()
+    for host in (host for host in hosts if host.name not in left_alone):
         serial = serial_of(host, serials.get(host.name), host.name in known)
         own_switches = switches.get(host.name, ())
         servers.append(sighting_of(host, gathered[host.name], serial, options["started_at"], own_switches))
@@ -46,3 +49,8 @@ def read_sweep(spool: Spool, fleet: Sequence[str], serials: Mapping[str, str], b
         Path(options["report_dir"]),
         options["is_partial"],
     )
+
+
+def _with_faults_of_links(books: Books) -> set[str]:
+    cases = (case for case in books.cases.values() if any(fault.check == LINKS for fault in case.faults))
+    return {books.subjects[case.serial].name for case in cases}

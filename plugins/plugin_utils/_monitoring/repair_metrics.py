@@ -37,7 +37,7 @@ def _labels(row: Mapping[str, Any], rack: str | None) -> dict[str, str]:
     return {
         "instance": row["name"],
         "rack": rack or "",
-        "by": row["out_by"],
+        "out_by": row["out_by"],
         "purpose": row["purpose"] or "",
         "stage": row["stage"] or "",
         "reason": row["reason"],

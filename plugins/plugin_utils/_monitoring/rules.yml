@@ -8,9 +8,11 @@ groups:
       - record: rack:gpufleet_down:count
         expr: count by (rack) (up{job="node", rack!=""}) > 1 unless max by (rack) (up{job="node"}) == 1
 
-      # A person has drained it, or heal.yml is at work on it.
+      # A person has drained it, or a playbook is at work on it. Old news must hide nothing.
       - record: instance:gpufleet_attended:max
-        expr: max by (instance) (gpufleet_repair_out{by="person"} or gpufleet_repair_out{stage!=""})
+        expr: >-
+          max by (instance, out_by, purpose) (gpufleet_repair_out{out_by="person"} or gpufleet_repair_out{stage!=""})
+          and on () time() - gpufleet_repair_timestamp_seconds < 3600
 
       # A supervisor that was killed leaves its last values behind.
       - record: run:gpufleet_job_running:max
@@ -20,9 +22,15 @@ groups:
       - record: run:gpufleet_job_step_seconds:max
         expr: max by (user, run) (gpufleet_job_step_seconds and time() - gpufleet_job_updated_timestamp_seconds < 60)
 
+      # Not one that was switched off on purpose, which it takes a pass of heal.yml to learn.
       - alert: RackDown
-        expr: rack:gpufleet_down:count
-        for: 3m
+        expr: >-
+          rack:gpufleet_down:count and on (rack) (
+            up{job="node"}
+            unless on (instance) instance:gpufleet_attended:max{purpose=~"hold|upgrade"}
+            unless on (instance) instance:gpufleet_attended:max{out_by="person"}
+          )
+        for: 10m
         labels: {severity: critical}
         annotations:
           summary: None of the {{ $value }} hosts in rack {{ $labels.rack }} answers.
@@ -51,7 +59,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The {{ $labels.job }} exporter of {{ $labels.instance }} does not answer.
-          action: Run site.yml with --tags observability --limit {{ $labels.instance }}, and read its table.
+          action: >-
+            Run site.yml with --tags observability --limit {{ $labels.instance }}, and read its table. For hosts without
+            DCGM 4, set observability_dcgm_exporter to false.
 
       - alert: AgentSilent
         expr: >-
@@ -83,7 +93,7 @@ groups:
             | query | sortByLabel "check" }} [{{ .Labels.check }}: {{ .Labels.code }}]{{ end }}
           action: >-
             heal.yml takes it out if heal_drain is on. Otherwise drain it with control.yml
-            -e control_hold={{ $labels.instance }}. health.yml --limit {{ $labels.instance }} says what it needs.
+            -e control_hold={{ $labels.instance }} -e control_reason=faulty. health.yml says what it needs.
 
       - alert: NodeUnknown
         expr: gpufleet_verdict{verdict="unknown"} == 1 unless on (instance) instance:gpufleet_attended:max
@@ -192,11 +202,19 @@ groups:
           action: Check UFM or OpenSM. Without a subnet manager, no link that goes down comes back.
 
       - alert: SweepStale
-        expr: time() - gpufleet_sweep_timestamp_seconds > 3 * 3600
+        expr: absent(time() - gpufleet_sweep_timestamp_seconds < 3600)
+        for: 2h
         labels: {severity: warning}
         annotations:
-          summary: The whole fleet was last swept {{ $value | humanizeDuration }} ago, so BMCs and switches go unwatched.
+          summary: The whole fleet has not been swept for three hours, so BMCs and switches go unwatched.
           action: See why the timer or the schedule of heal.yml or health.yml does not run. heal_timer.yml installs one.
+
+      - alert: RepairStale
+        expr: time() - gpufleet_repair_timestamp_seconds > 3600
+        labels: {severity: warning}
+        annotations:
+          summary: No pass of repair has ended for {{ $value | humanizeDuration }}.
+          action: Run heal.yml by hand, and read why it fails. If it does not, see to its timer or its schedule.
 
       - alert: BreakerTripped
         expr: gpufleet_repair_breaker_tripped == 1
@@ -261,10 +279,12 @@ groups:
           summary: "{{ $labels.name }} does not run on the mirror {{ $labels.instance }}."
           action: See `journalctl -u {{ $labels.name }}` there, and then run site.yml with --limit {{ $labels.instance }}.
 
-      # The last value outlasts the host that wrote it.
+      # The buckets are the inventory's, so a mirror that has fallen silent cannot end the alert.
       - alert: CheckpointsNotUpstream
-        expr: time() - max by (bucket) (max_over_time(gpufleet_write_back_safe_until_timestamp_seconds[1d])) > 3600
-        for: 5m
+        expr: >-
+          max by (bucket) (gpufleet_write_back_wanted)
+          unless on (bucket) max_over_time(gpufleet_write_back_safe_until_timestamp_seconds[1h]) > time() - 3600
+        for: 15m
         labels: {severity: critical}
         annotations:
           summary: What was written to the bucket {{ $labels.bucket }} more than an hour ago is not known to be upstream.

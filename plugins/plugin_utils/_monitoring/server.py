@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from ansible.utils.vars import merge_hash
 
-from ...module_utils._core.prometheus import FLEET_DIRECTORY
+from ...module_utils._core.prometheus import FLEET_DIRECTORY, metric
 from .._fleet.component_files import public_file, secret_file
 from .client import NODE_EXPORTER
 from .places import CONFIG, PORTS, TEMPLATES
@@ -43,10 +43,14 @@ def alertmanager(settings: ServerSettings) -> dict[str, Any]:
     }
 
 
-def targets(watched: Sequence[Watched]) -> dict[str, Any]:
+def targets(watched: Sequence[Watched], buckets: Sequence[str]) -> dict[str, Any]:
     """Prometheus watches these files, so a new host needs no restart."""
     lines = {job: ",\n".join(map(json.dumps, target_groups(watched, job))) for job in JOBS}
     files = [public_file(f"{CONFIG}/targets/{job}.json", f"[\n{text}\n]\n") for job, text in lines.items()]
+    wanted = metric(
+        "write_back_wanted", "1 for a bucket that has write_back.", [({"bucket": each}, 1) for each in buckets]
+    )
+    files.append(public_file(f"{FLEET_DIRECTORY}/inventory.prom", wanted))
     return {"name": "Prometheus's targets", "files": files}
 
 
@@ -62,6 +66,6 @@ def prometheus(settings: ServerSettings, head: str, has_own_exporter: bool = Fal
             public_file("/etc/prometheus/rules/gpufleet.yml", RULES.read_text(encoding="utf-8")),
             *TEMPLATES.unit_files("server", [_FLEET_EXPORTER], **values),
         ],
-        "commands": ["promtool check config /etc/prometheus/prometheus.yml", f"install --directory {FLEET_DIRECTORY}"],
+        "commands": ["promtool check config /etc/prometheus/prometheus.yml"],
         "services": ["prometheus", _FLEET_EXPORTER],
     }

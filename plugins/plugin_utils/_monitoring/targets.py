@@ -46,6 +46,17 @@ def target_groups(watched: Iterable[Watched], job: str) -> list[dict[str, Any]]:
     ]
 
 
+def buckets_written_back(hosts: Iterable[HostVariables]) -> list[str]:
+    """The mirror's own module refuses settings that are malformed."""
+    listed = (host.get("file_mirror_buckets", []) for host in hosts if _is_a_watched_mirror(host))
+    buckets = (bucket for own in listed if isinstance(own, list) for bucket in own if isinstance(bucket, dict))
+    return sorted({str(bucket.get("name")).strip() for bucket in buckets if bucket.get("write_back")})
+
+
+def _is_a_watched_mirror(host: HostVariables) -> bool:
+    return "mirrors" in host.groups and host.flag("observability_enabled", True)
+
+
 def _watched(host: HostVariables) -> Watched:
     is_gpu_node = "gpu_nodes" in host.groups
     has = {

@@ -12,7 +12,7 @@ from ...module_utils._core.errors import FleetError
 from ...module_utils._core.scheduling import Scheduler
 from ...module_utils._core.schema import one_of
 from .._fleet.controller_action import ControllerAction
-from .._fleet.roster import whole_fleet
+from .._fleet.roster import slurm_name_in_the_roster, whole_fleet
 from .list_scheduler import ListScheduler
 from .slurm_proxy import SlurmProxy
 
@@ -28,9 +28,13 @@ def scheduler_for(action: ControllerAction, ledger: Ledger | None) -> Scheduler:
     kind = one_of("none", "slurm")(_variable(action, "gpufleet_scheduler") or "none", "gpufleet_scheduler")
     if kind == "none":
         return ListScheduler(ledger, hosts)
-    present = action.task_vars["hostvars"]
-    names = {host: action.host(host).text("slurm_node_name") if host in present else None for host in hosts}
-    return SlurmProxy(partial(_call, action), names)
+    return SlurmProxy(partial(_call, action), {host: _slurm_name(action, host) for host in hosts})
+
+
+def _slurm_name(action: ControllerAction, host: str) -> str | None:
+    if host in action.task_vars["hostvars"]:
+        return action.host(host).text("slurm_node_name")
+    return slurm_name_in_the_roster(action.task_vars, host)
 
 
 def slurm_places(action: ControllerAction) -> dict[str, str]:

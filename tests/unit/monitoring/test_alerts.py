@@ -44,8 +44,8 @@ def of_a_switch(code, rack="n1"):
     return series("gpufleet_fabric_findings", check="fabric_switches", code=code, component="leaf1", rack=rack)
 
 
-def out(host, by="gpufleet", stage="fixing", ticket=""):
-    return of(host, "gpufleet_repair_out", by=by, purpose="repair", stage=stage, ticket=ticket)
+def out(host, by="gpufleet", stage="fixing", ticket="", purpose="repair"):
+    return of(host, "gpufleet_repair_out", out_by=by, purpose=purpose, stage=stage, ticket=ticket)
 
 
 def job(metric, instance="gpu1"):
@@ -78,6 +78,8 @@ A_SOUND_FLEET = {
     **spares(15),
     "gpufleet_sweep_timestamp_seconds": NOW,
     "gpufleet_repair_breaker_tripped": OFF,
+    "gpufleet_repair_timestamp_seconds": NOW,
+    series("gpufleet_write_back_wanted", bucket="runs"): ON,
     SAFE_UNTIL: NOW,
     job("running"): ON,
     job("failed"): OFF,
@@ -89,6 +91,8 @@ A_SOUND_FLEET = {
 PORTS_DOWN = {finding(host, "fabric_ports", "link down"): ON for host in RACKS}
 CUT_OFF = {series("gpufleet_fabric_cut_off", instance=host): f"_x5 {ON}" for host in RACKS}
 STOPS_STEPPING = {job("last_step_timestamp_seconds"): f"0+60x10 600x{MINUTES}"}
+RACK_OFF = {up(host): OFF for host in ("gpu1", "gpu2")}
+NO_SWEEP = "The whole fleet has not been swept for three hours, so BMCs and switches go unwatched."
 
 
 @dataclass
@@ -192,8 +196,23 @@ STORIES = {
     ),
     "a timer that has stopped": Story(
         {"gpufleet_sweep_timestamp_seconds": OFF},
-        [("SweepStale", "The whole fleet was last swept 4h 0m 0s ago, so BMCs and switches go unwatched.")],
+        [("SweepStale", NO_SWEEP)],
         minute=240,
+    ),
+    "a fleet that was never swept": Story({"gpufleet_sweep_timestamp_seconds": "_"}, [("SweepStale", NO_SWEEP)], 240),
+    "repair that has stopped, and hides nothing any more": Story(
+        {"gpufleet_repair_timestamp_seconds": OFF, out("gpu1"): ON, up("gpu1"): OFF},
+        [("RepairStale", "No pass of repair has ended for 2h 0m 0s."), ("NodeDown", "gpu1 does not answer.")],
+        minute=120,
+    ),
+    "a rack that reboots for an upgrade": Story(
+        {**RACK_OFF, **{out(host, purpose="upgrade"): f"_x5 {ON}" for host in ("gpu1", "gpu2")}}
+    ),
+    "a dead rack that heal.yml has taken out": Story(
+        {**RACK_OFF, out("gpu1"): ON, out("gpu2"): ON}, [("RackDown", "None of the 2 hosts in rack r1 answers.")]
+    ),
+    "a bucket that is no longer written back": Story(
+        {SAFE_UNTIL: "0+60x10", series("gpufleet_write_back_wanted", bucket="runs"): "1x10"}, minute=120
     ),
     "a tripped breaker": Story(
         {"gpufleet_repair_breaker_tripped": ON},
@@ -213,7 +232,7 @@ STORIES = {
     "a job that was requeued on another host": Story(
         {**STOPS_STEPPING, job("running", "gpu3"): ON, job("last_step_timestamp_seconds", "gpu3"): NOW}
     ),
-    "a new run under an old name, which is still starting": Story(
+    "a job that starts again after a while in the queue": Story(
         {**STOPS_STEPPING, job("started_timestamp_seconds"): f"0x35 2100x{MINUTES}"}
     ),
     "a supervisor that was killed long ago": Story(
@@ -239,7 +258,7 @@ STORIES = {
                 "What was written to the bucket runs more than an hour ago is not known to be upstream.",
             )
         ],
-        minute=90,
+        minute=240,
     ),
     "a write-back that could not look for a few minutes": Story({SAFE_UNTIL: "0+60x80 0x20"}, minute=95),
 }

@@ -70,8 +70,8 @@ def test_repair_says_who_is_out_by_whom_and_how_many_spares_are_left():
     samples = samples_of(repair_metrics(status, {"gpu001": "r1"}))
 
     assert list(named(samples, "repair_out")) == [
-        '{instance="gpu001",rack="r1",by="gpufleet",purpose="repair",stage="waiting",reason="Xid 79",ticket=""}',
-        '{instance="gpu002",rack="",by="person",purpose="",stage="",reason="bo is testing",ticket=""}',
+        '{instance="gpu001",rack="r1",out_by="gpufleet",purpose="repair",stage="waiting",reason="Xid 79",ticket=""}',
+        '{instance="gpu002",rack="",out_by="person",purpose="",stage="",reason="bo is testing",ticket=""}',
     ]
     assert (samples["gpufleet_repair_spares"], samples["gpufleet_repair_breaker_tripped"]) == (-1, 1)
 

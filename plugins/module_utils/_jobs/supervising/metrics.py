@@ -16,7 +16,7 @@ from ..._core.prometheus import JOBS_DIRECTORY, metric
 _METRICS = {
     "running": "1 while the supervisor runs",
     "failed": "1 if the supervisor has given the job up",
-    "started_timestamp_seconds": "When the run began",
+    "started_timestamp_seconds": "When this supervisor began, as after a requeue",
     "updated_timestamp_seconds": "When these values were written",
     "step": "The last step that the job reported",
     "step_seconds": "The median of the last few steps",
@@ -37,13 +37,14 @@ class Metrics:
 
     def __init__(self, run: str, path: Path, exported: Path = Path(JOBS_DIRECTORY)) -> None:
         self._labels = {"run": run, "user": _user_name()}
+        self._started_at = time.time()
         self._paths = [path]
         if os.access(exported, os.W_OK) and path.parent != exported:
             self._paths.append(exported / f"{os.getuid()}-{run}.prom")
             _remove_ended_runs(exported)
 
     def write(self, values: Mapping[str, float | None]) -> None:
-        stamped = {**values, "updated_timestamp_seconds": time.time()}
+        stamped = {**values, "started_timestamp_seconds": self._started_at, "updated_timestamp_seconds": time.time()}
         text = "".join(
             metric(f"job_{name}", f"{meaning}.", [(self._labels, value)])
             for name, meaning in _METRICS.items()

@@ -198,7 +198,6 @@ class Supervisor:
         values: dict[str, float | None] = {
             "running": is_running,
             "failed": self._record.state == FAILED,
-            "started_timestamp_seconds": self._record.started_at,
             "restarts_total": self._record.restarts,
             "goodput_ratio": self._goodput,
             "spare_nodes": max(0, len(self._staffing.fit) - self._plan.nodes),
