@@ -180,6 +180,8 @@
     - name: Set up monitoring
       ansible.builtin.import_role:
         name: gpufleet.cluster.observability
+        # Its modules check the same, at no cost of a task for each host.
+        rolespec_validate: false
       when: observability_enabled | bool
       tags: observability
 

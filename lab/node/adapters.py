@@ -41,6 +41,7 @@ _MANAGEMENT = Card(
     {"board_id": "MT_0000000359", "fw_ver": "22.39.1002", "hca_type": "MT4125"},
     "Ethernet",
     "100 Gb/sec (2X HDR)",
+    ("counters/port_rcv_data", "counters/port_xmit_data"),
 )
 _EFA = Card(
     pci.EFA,

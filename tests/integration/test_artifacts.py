@@ -17,6 +17,7 @@ EVERYTHING = {
             "gpufleet_scheduler": "slurm",
             "slurm_install": True,
             "package_cache_enabled": True,
+            "observability_grafana_password": "{{ undefined_secret }}",
             "file_mirror_buckets": [{"name": "data", "secret_key": "{{ undefined_secret }}"}],
             "registry_mirror_images": ["ghcr.io/team/trainer:12"],
         }

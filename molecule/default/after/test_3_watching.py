@@ -39,7 +39,7 @@ def job():
 
 @pytest.fixture
 def bad_day(tmp_path):
-    """A port is down, a BMC is dead, a link has errors, and heal.yml has taken a host out."""
+    """A port is down, a BMC is dead, a link has errors, heal.yml has taken a host out, and another has an Xid."""
     repair = {"ledger_url": f"sqlite:///{tmp_path}/ledger.sqlite", "heal_drain": True, "status_hosts_needed": 2}
     lab("plant", "fabric-port-down", "gpu004")
     lab("plant", "dead-bmc", "gpu002")
@@ -49,7 +49,11 @@ def bad_day(tmp_path):
         for playbook in ("ledger.yml", "health.yml", "heal.yml"):
             run = Site(playbook=playbook).run(f"-i{manager_inventory(fabric)}", fabric_delegate_to="manager", **repair)
             assert run.status == 0, run
+    node("gpu003").check_output(
+        "echo 'NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.' >>/run/lab/kernel.log"
+    )
     yield
+    node("gpu003").check_output("gpufleet ack --code 'Xid 79'")
     lab("clear", "dead-bmc", "gpu002")
 
 
@@ -70,14 +74,14 @@ def test_every_panel_has_data_on_a_bad_day(job, bad_day):
     try:
         wait_until(have_all_answered, "data", timeout=120, interval=5)
     finally:
-        assert empty == []
+        assert not empty, "\n".join(map(str, empty))
 
 
 def test_a_user_cannot_speak_for_the_node():
-    forged = 'gpufleet_verdict{verdict="forged"} 1\ngpufleet_job_step{run="forged",instance="gpu002",other="x"} 1\n'
+    forged = 'gpufleet_verdict{verdict="forged"} 1\ngpufleet_job_x{run="forged",instance="gpu002",other="x"} 1\n'
     node("gpu001").check_output("sudo --user nobody sh -c %s", f"printf '{forged}' >/run/gpufleet-jobs/forged.prom")
 
-    (kept,) = wait_until(lambda: series_of('gpufleet_job_step{run="forged"}'), "the job's series", interval=1)
+    (kept,) = wait_until(lambda: series_of("gpufleet_job_x"), "the job's series", interval=1)
 
     assert (kept["metric"]["instance"], "other" in kept["metric"]) == ("gpu001", False)
     assert series_of('gpufleet_verdict{verdict="forged"}') == []
@@ -94,8 +98,8 @@ def test_a_host_that_floods_stays_within_its_limit_and_a_dead_ones_last_words_st
     dying.run("systemctl poweroff --force --force")
     wait_until(lambda: lab_status()["gpu003"]["power"] == "off", "gpu003 to die")
 
-    flooding.check_output("head -c 90M /dev/urandom | base64 --wrap 40000 | systemd-cat && logger the flood is over")
-    wait_until(lambda: "the flood is over" in journal_of("gpu002"), "the flood to arrive", timeout=300, interval=2)
+    flooding.check_output("{ head -c 90M /dev/urandom | base64 --wrap 40000; echo the flood is over; } | systemd-cat")
+    wait_until(lambda: "the flood is over" in journal_of("gpu002"), "the flood to arrive", timeout=120, interval=2)
     head.check_output("systemctl start gpufleet-journals-trim")
 
     sizes = [int(size) for size in head.check_output(f"find {JOURNALS} -name '*10.77.0.12*' -printf '%s '").split()]

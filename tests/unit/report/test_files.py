@@ -71,7 +71,20 @@ def test_a_reader_of_the_last_report_keeps_it_whole_while_the_next_is_written(wr
 
         assert reader.read() == "gpu001\ngpu003\ngpu006\n"
     assert written["healthy"].read_text() == ""
-    assert {path.name for path in directory.iterdir()} == {"health.json", "health.html", "healthy.txt", "usable.txt"}
+    assert {path.name for path in directory.iterdir()} == {
+        *("health.json", "health.prom", "healthy.txt", "usable.txt"),
+        *("health.html", "fabric.html", "acceptance.html", "repair.html"),
+    }
+
+
+def test_a_part_of_the_fleet_links_to_the_fleets_pages_and_replaces_none(tmp_path):
+    (tmp_path / "repair.html").write_text("the real one")
+
+    page = write_reports(report_of(), tmp_path, is_partial=True)["html"]
+
+    assert (page.parent.name, 'href="../repair.html"' in page.read_text()) == ("partial", True)
+    assert (tmp_path / "repair.html").read_text() == "the real one"
+    assert "<code>health.yml</code> writes this page" in (tmp_path / "health.html").read_text()
 
 
 def test_a_directory_that_cannot_be_written_is_named(tmp_path):

@@ -98,7 +98,10 @@ def test_the_policy_allows_the_pages_own_style_and_script_and_nothing_else():
     policy = page.values_of("content")[0].split("; ")
 
     assert policy[:3] == ["default-src 'none'", f"style-src 'sha256-{style}'", f"script-src 'sha256-{script}'"]
-    assert [link for link in page.values_of("href") + page.values_of("src") if link[0] != "#"] == ["data:,"]
+    assert [link for link in page.values_of("href") + page.values_of("src") if link[0] != "#"] == [
+        "data:,",
+        *(f"{name}.html" for name in ("health", "fabric", "acceptance", "repair")),
+    ]
 
 
 @pytest.mark.parametrize("others", [3, 200])
