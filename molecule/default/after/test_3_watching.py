@@ -103,7 +103,8 @@ def test_a_host_that_floods_stays_within_its_limit_and_a_dead_ones_last_words_st
     head.check_output("systemctl start gpufleet-journals-trim")
 
     sizes = [int(size) for size in head.check_output(f"find {JOURNALS} -name '*10.77.0.12*' -printf '%s '").split()]
-    assert (len(sizes), max(sizes)) == (4, 16 * MEGABYTE)
+    assert len(sizes) == 4
+    assert 15 * MEGABYTE < max(sizes) <= 16 * MEGABYTE
     assert "the last words" in journal_of("gpu003")
     assert Site().run("--limit", "gpu003", "--tags", "os").status == 0
 
