@@ -16,6 +16,7 @@
     - name: Read the sensors and logs, and count the parts
       gpufleet.cluster.bmc_health:
         hosts: "{{ _plan.triage_hosts | intersect(_bmcs.hosts) }}"
+        brief: true
         pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
         timeout: "{{ bmc_timeout | default(omit) }}"
       delegate_to: "{{ bmc_delegate_to | default('localhost') }}"

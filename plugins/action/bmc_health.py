@@ -14,7 +14,7 @@ from ..module_utils._node.health.result import Health
 from ..module_utils._node.health.settings import Settings
 from ..plugin_utils._bmc_health.examiner import Examiner
 from ..plugin_utils._bmc_health.faults import EVENTS
-from ..plugin_utils._bmc_health.result import facts, host_result, part_serials
+from ..plugin_utils._bmc_health.result import facts, host_result, in_brief, part_serials
 from ..plugin_utils._bmc_health.rules import RULES, Rulebook
 from ..plugin_utils._fleet.bmc_action import BmcAction
 from ..plugin_utils._fleet.passes import FleetRun
@@ -72,7 +72,8 @@ class ActionModule(BmcAction):
             else:
                 self._health[name] = replace(health, facts=facts(readings[name]))
                 self._parts[name] = part_serials(readings[name])
-                run.finished[name].result = host_result(health, readings[name])
+                result = host_result(health, readings[name])
+                run.finished[name].result = in_brief(result) if self._flag("brief", default=False) else result
         run.changed |= self._examiner.acknowledged
         return run
 

@@ -14,12 +14,13 @@ from ..module_utils._core.errors import FleetError
 from ..plugin_utils._control.spelling import refuse_misspelt
 from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._fleet.roster import whole_fleet
-from ..plugin_utils._heal.variables import settings_of
+from ..plugin_utils._heal.variables import settings_beside_controls, settings_of
 from ..plugin_utils._ledger.acceptances import read_acceptances
 from ..plugin_utils._ledger.ledger import Ledger, open_ledger
 from ..plugin_utils._ledger.location import ledger_url
 from ..plugin_utils._monitoring.repair_metrics import repair_metrics
 from ..plugin_utils._repair.schedulers import scheduler_for
+from ..plugin_utils._repair.settings import Settings
 from ..plugin_utils._report.files import PARTIAL, write_files, write_page
 from ..plugin_utils._report.repair_page.page import repair_page
 from ..plugin_utils._status.document import Situation, narrowed, status_document, summary
@@ -41,8 +42,9 @@ class ActionModule(ControllerAction):
         options = self.options(ARGUMENT_SPEC)
         if (options["hosts_needed"] or 0) < 0:
             raise FleetError(f"status_hosts_needed must be a number of hosts, not {options['hosts_needed']}.")
+        settings = (settings_beside_controls if options["page_only"] else settings_of)(self.task_vars, self._templar)
         with open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
-            situation, first = self._read(ledger, options["hosts_needed"]), ledger.first_event()
+            situation, first = self._read(ledger, settings, options["hosts_needed"]), ledger.first_event()
             history = options["host"] and history_of(ledger, situation.books, options["host"].strip(), situation.hosts)
 
         status = status_document(situation)
@@ -72,8 +74,7 @@ class ActionModule(ControllerAction):
         Display().display(f"\njson: {path}")
         return {**summary(status), "report": str(path)}
 
-    def _read(self, ledger: Ledger, hosts_needed: int | None) -> Situation:
-        settings = settings_of(self.task_vars, self._templar)
+    def _read(self, ledger: Ledger, settings: Settings, hosts_needed: int | None) -> Situation:
         scheduler = scheduler_for(self, ledger)
         try:
             nodes, problem = scheduler.nodes(), None

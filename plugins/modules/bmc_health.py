@@ -37,6 +37,12 @@ options:
       - It hides nothing that is still wrong, that the profile misses, or that this run is the first to see.
     type: bool
     default: false
+  brief:
+    description:
+      - Leave the parts out of the result, and of the log all but the newest critical entry.
+      - Without it, AWX drops the result of more than about 100 servers from its events.
+    type: bool
+    default: false
   sweep:
     description:
       - The C(sweep) that M(gpufleet.cluster.fleet_health) has gathered. It needs O(hosts).
@@ -186,6 +192,7 @@ ARGUMENT_SPEC = {
     "profile": {"type": "str"},
     "skip_checks": {"type": "list", "elements": "str", "default": []},
     "acknowledge": {"type": "bool", "default": False},
+    "brief": {"type": "bool", "default": False},
     "sweep": {"type": "path"},
 }
 

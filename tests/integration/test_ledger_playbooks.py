@@ -96,6 +96,7 @@ def test_a_hold_drains_at_once_and_says_when_the_job_has_ended(tmp_path, sqlite)
         busy = operator.control(hold="gpu001,gpu002")
         assert f"gpu001 is NOT yet safe to work on: it runs the job {job}" in busy
         assert (slurm.reason("gpu001"), slurm.reason("gpu002")) == ("gpufleet: hold: new tray", "bo is testing")
+        assert "Held by" in next(tmp_path.rglob("repair.html")).read_text()
         assert "not idle within 1 s" in operator.control(hold="gpu001", wait=1, status=2)
 
         slurm.run("scancel", job)

@@ -51,6 +51,7 @@ def test_the_template_runs_shows_no_secret_and_hands_on_a_summary(awx, name):
     job = awx.launch(name, **LAUNCHES[name])
 
     assert f"gpufleet_{'diagnosis' if name == 'diagnose' else name}" in job.artifacts
+    assert "...ignoring" not in job.output, job
 
 
 def test_no_template_is_left_out():

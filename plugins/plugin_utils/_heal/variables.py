@@ -21,6 +21,10 @@ _OF_THE_TIMER = "heal_timer"
 def settings_of(task_vars: Mapping[str, Any], templar: Any) -> Settings:
     if given := [name for name in _CONTROLS if name in task_vars]:
         raise FleetError(f"{given[0]} is for control.yml, and heal.yml would not heed it. Run control.yml with it.")
+    return settings_beside_controls(task_vars, templar)
+
+
+def settings_beside_controls(task_vars: Mapping[str, Any], templar: Any) -> Settings:
     values = {}
     for name in task_vars:
         if name.startswith(PREFIX) and not name.startswith(_OF_THE_TIMER):
