@@ -3,7 +3,7 @@
 
 - name: Hand the summary to later jobs of a workflow  # noqa: run-once[task]
   ansible.builtin.set_stats:
-    data: "{{ {_summary_name: {'counts': _counts, 'unfinished_hosts': _unfinished[:100]} } }}"
+    data: "{{ {_summary_name: {'counts': _counts, 'unfinished_hosts': _unfinished[:100]}} }}"
     aggregate: false
   vars:
     _unfinished: "{{ ansible_play_hosts_all | difference(ansible_play_hosts) | sort }}"

@@ -14,8 +14,8 @@
     _roster: "{{ gpufleet_roster | default({'gpu_nodes': [], 'services': {}}) }}"
     _absent_services: "{{ _roster.services | list | difference(groups.all) }}"
     _is_a_slice: "{{ _absent_services | length > 0 or _roster.gpu_nodes | difference(groups.all) | length > 0 }}"
-    _service: "{{ _roster.services[item] if item in _absent_services else {} }}"
-  loop: "{{ _absent_services + [inventory_hostname] if _is_a_slice | bool else [] }}"
+    _service: "{{ {} if item == inventory_hostname else _roster.services[item] }}"
+  loop: "{{ _absent_services + [inventory_hostname] if _is_a_slice else [] }}"
   run_once: true
   delegate_to: localhost
   become: false

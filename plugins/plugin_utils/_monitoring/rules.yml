@@ -258,7 +258,9 @@ groups:
         for: 20m
         labels: {severity: warning}
         annotations:
-          summary: A step of the job {{ $labels.run }} of {{ $labels.user }} takes {{ $value | printf "%.1f" }} times as long as usual.
+          summary: >-
+            A step of the job {{ $labels.run }} of {{ $labels.user }} takes {{ $value | printf "%.1f" }} times as long
+            as usual.
           action: Run diagnose.yml, which looks for the slow rank.
 
       - alert: JobFailed
