@@ -15,7 +15,7 @@
     _absent_services: "{{ _roster.services | list | difference(groups.all) }}"
     _is_a_slice: "{{ _absent_services | length > 0 or _roster.gpu_nodes | difference(groups.all) | length > 0 }}"
     _service: "{{ {} if item == inventory_hostname else _roster.services[item] }}"
-  loop: "{{ _absent_services + [inventory_hostname] if _is_a_slice else [] }}"
+  loop: "{{ [_absent_services, inventory_hostname] | flatten if _is_a_slice else [] }}"
   run_once: true
   delegate_to: localhost
   become: false
