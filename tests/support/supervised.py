@@ -59,12 +59,12 @@ class Supervised:
                 process.terminate()
                 print(self.output)
 
-    def submit(self, slurm, plans, command, *options):
+    def submit(self, slurm, plans, command, *options, variables="", sbatch=()):
         (self.directory / "output").touch()
         argv = shlex.join(self.argv(plans, ["--no-test", *options], command))
         where = [f"--chdir={self.directory}", f"--output={self.directory}/output", "--open-mode=append"]
-        script = f"TMPDIR={self.directory} PATH={slurm.bin_dir}:$PATH exec {argv}"
-        return slurm.submit(script, "--nodes=2", "--nodelist=n1,n2", "--requeue", *where)
+        script = f"{variables} TMPDIR={self.directory} PATH={slurm.bin_dir}:$PATH exec {argv}"
+        return slurm.submit(script, "--nodes=2", "--nodelist=n1,n2", "--requeue", *where, *sbatch)
 
     def wait_for_end(self, slurm, number):
         ends = ("COMPLETED", "FAILED", "CANCELLED")

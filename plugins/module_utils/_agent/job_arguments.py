@@ -129,7 +129,7 @@ def _add_restarting(parser: argparse.ArgumentParser) -> None:
     add("--deep", action="store_true", help=_DEEP)
     add("--keep", type=count, metavar="N", help="remove all but the last N good checkpoints; at least 2")
     add("--keep-every", type=count, metavar="STEPS", help=_KEEP_EVERY)
-    add("--max-restarts", type=count, default=20, metavar="N", help="in all (default: 20)")
+    add("--max-restarts", type=count, default=20, metavar="N", help="in any 24 hours (default: 20)")
     add("--max-restarts-in-vain", type=at_least_one, default=2, metavar="N", help="in a row (default: 2)")
     add("--no-requeue", action="store_true", help="when the spares run out, fail instead of asking Slurm for others")
     add("--node-mtbf-hours", type=positive, default=ASSUMED_NODE_MTBF_HOURS, metavar="H", help=_MTBF)

@@ -294,6 +294,23 @@ def test_with_no_spare_left_slurm_requeues_the_job_without_the_culprit(job, slur
     job.wait_for_end(slurm, job.submit(slurm, [ECC], [sys.executable, pretend_training.__file__]))
 
     assert (job.record["state"], job.teams) == ("finished", ["n1n2", "n1n3"])
+    assert list(job.record["excluded_at"]) == ["n2"]
+
+
+@pytest.mark.slow
+def test_a_requeue_lifts_our_old_exclusion_and_makes_none_for_a_node_that_is_drained(job, slurm):
+    job.run_directory.mkdir(parents=True)
+    earlier = {"version": 1, "name": "run", "excluded_at": {"n3": [time.time() - 2 * 3600]}}
+    (job.run_directory / "run.json").write_text(json.dumps(earlier))
+    # It reads the record as after an earlier requeue, and its culprit drains itself.
+    drains = 'test "$NODE_RANK" = 0 || scontrol update NodeName=n2 State=DRAIN Reason=Xid; exec "$@"'
+    command = ["sh", "-c", drains, "sh", sys.executable, pretend_training.__file__]
+    number = job.submit(slurm, [ECC], command, variables="SLURM_RESTART_COUNT=1", sbatch=["--exclude=n3"])
+
+    job.wait_for("It is requeued without n2.")
+
+    wait_until(lambda: "ExcNodeList=(null)" in slurm.run("scontrol", "show", "job", number), "the exclusion to go")
+    assert "n2" not in job.record["excluded_at"]
 
 
 @pytest.mark.slow

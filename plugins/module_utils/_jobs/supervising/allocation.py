@@ -12,6 +12,7 @@ from typing import Protocol
 
 from ..._core import commands
 from ..._core.errors import FleetError
+from .exclusions import Exclusions
 
 _SECONDS_TO_ANSWER = 60
 
@@ -29,7 +30,10 @@ class Allocation(Protocol):
     def address(self, host: str) -> str:
         """Where the other nodes reach it."""
 
-    def requeue(self, without: Collection[str]) -> None:
+    def in_service(self, hosts: Collection[str]) -> set[str]:
+        """Those that another job could get."""
+
+    def requeue(self, exclusions: Exclusions) -> None:
         """Have the job started again on other nodes."""
 
 
@@ -49,7 +53,10 @@ class SshHosts:
         found = re.search(r"^hostname (\S+)", settings, re.MULTILINE)
         return found[1] if found else host
 
-    def requeue(self, without: Collection[str]) -> None:
+    def in_service(self, hosts: Collection[str]) -> set[str]:
+        return set(hosts)
+
+    def requeue(self, exclusions: Exclusions) -> None:
         raise FleetError("Only a Slurm job can be requeued.")
 
 
@@ -82,11 +89,17 @@ class SlurmJob:
         found = re.search(r"NodeAddr=(\S+)", _scontrol("show", "node", host))
         return found[1] if found else host
 
-    def requeue(self, without: Collection[str]) -> None:
+    def in_service(self, hosts: Collection[str]) -> set[str]:
+        shown = _scontrol("--oneliner", "show", "node", ",".join(sorted(hosts))) if hosts else ""
+        states = re.findall(r"^NodeName=(\S+) .*? State=(\S+)", shown, re.MULTILINE)
+        return set(hosts) - {host for host, state in states if "DRAIN" in state or "DOWN" in state}
+
+    def requeue(self, exclusions: Exclusions) -> None:
         """Only a job that waits can be changed. Slurm signals us at the first step, and the others must follow."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        earlier = re.search(r"ExcNodeList=(?!\(null\))(\S+)", _scontrol("show", "job", self.id))
-        excluded = ",".join([*(earlier.groups() if earlier else ()), *sorted(without)])
+        listed = re.search(r"ExcNodeList=(?!\(null\))(\S+)", _scontrol("show", "job", self.id))
+        earlier = _scontrol("show", "hostnames", listed[1]).split() if listed else []
+        excluded = ",".join(sorted(exclusions.applied_to(earlier)))
         _scontrol("requeuehold", self.id)
         try:
             _scontrol("update", f"JobId={self.id}", "ReqNodeList=", f"ExcNodeList={excluded}")

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..._core.durations import DAY
 from ..._core.errors import FleetError
 from ..._core.stored import StoredDocument
 
@@ -25,7 +26,9 @@ class Record:
     first_attempt: int = 0
     """Earlier ones belong to a run of the same name that has ended."""
     restarts_in_vain: int = 0
-    requeues: int = 0
+    requeued_at: list[float] = field(default_factory=list)
+    excluded_at: dict[str, list[float]] = field(default_factory=dict)
+    """By host: when a requeue was told to leave it out."""
     diverged_at: int | None = None
     suspects: dict[str, str] = field(default_factory=dict)
     """Why, by host."""
@@ -46,6 +49,15 @@ class Record:
     @property
     def restarts(self) -> int:
         return max(0, len(self.attempts) - self.first_attempt - 1)
+
+    def note_failure(self, has_advanced: bool) -> None:
+        self.restarts_in_vain = 0 if has_advanced or not self.restarts else self.restarts_in_vain + 1
+
+    def restarts_in_a_day(self, now: float) -> int:
+        return sum(attempt["started_at"] > now - DAY for attempt in self.attempts[self.first_attempt + 1 :])
+
+    def requeues_in_a_day(self, now: float) -> int:
+        return sum(at > now - DAY for at in self.requeued_at)
 
     def save(self, directory: Path) -> None:
         _document(directory).write(asdict(self))

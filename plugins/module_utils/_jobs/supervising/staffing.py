@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ..._core.errors import FleetError
 from ..diagnosis import Diagnosis, Fate, hosts_in_words
 from .crew import Crew
+from .exclusions import share_a_cause
 from .launching import SECONDS_TO_ANSWER
 from .plan import Plan
 from .vetting import NobodyToBlameError, PairTest, torchrun_for, unfit_by_verdict
@@ -51,14 +52,11 @@ class Staffing:
         return self._team([])
 
     def leave_for_others(self) -> set[str]:
-        """Return the hosts that a requeued job must not get again."""
-        lost = self._crew.lost.keys()
-        if len(lost) < 2 or len(lost) * 2 <= len(self._crew.allocation.hosts):
-            return self.avoided
-        # That was a preemption, or our own link. Without them all, the job might never run again.
-        for host in lost - self._convicted:
-            self._suspects.pop(host, None)
-        return self.avoided - (lost - self._convicted)
+        """Return the hosts that a requeued job must not get. One that it gets later is judged afresh."""
+        hosts, lost_or_unfit = self._crew.allocation.hosts, {*self._crew.lost, *self._unfit}
+        left = self.avoided.intersection(hosts)
+        self._suspects.clear()
+        return left - (lost_or_unfit - self._convicted) if share_a_cause(lost_or_unfit, hosts) else left
 
     def suspect(self, diagnosis: Diagnosis, unusable: Mapping[str, str]) -> None:
         """The host on which a bug happened to show is no suspect."""

@@ -14,6 +14,7 @@ from ..checkpoints.interval import Interval
 from ..diagnosis import DIAGNOSIS_VERSION, Diagnosis, Fate, hosts_in_words
 from .attempt import Attempt
 from .crew import Crew
+from .exclusions import Exclusions, exclude
 from .keeper import Keeper
 from .metrics import Metrics
 from .plan import Plan
@@ -36,7 +37,7 @@ class Supervisor:
         self._metrics = Metrics(plan.name, plan.metrics)
         self._attempt: Attempt | None = None
         self._interval: Interval | None = None
-        self._excluded: set[str] = set()
+        self._exclusions = Exclusions()
 
     def run(self) -> Record:
         try:
@@ -49,7 +50,7 @@ class Supervisor:
             self._crew.dismiss()
         if self._record.state == REQUEUED:
             try:
-                self._crew.allocation.requeue(self._excluded)
+                self._crew.allocation.requeue(self._exclusions)
             except FleetError as error:
                 self._end(FAILED, f"Slurm has not requeued the job as it was asked to. {error}")
         return self._record
@@ -147,24 +148,24 @@ class Supervisor:
                 return "it diverged at the same step twice" if is_the_same else "it would resume from a lost state"
         earlier = [each.get("last_step") or 0 for each in record.attempts[record.first_attempt : -1]]
         has_advanced = has_saved if self._keeper else (attempt.progress.step or 0) > max(earlier, default=0)
-        record.restarts_in_vain = 0 if has_advanced or not record.restarts else record.restarts_in_vain + 1
+        record.note_failure(has_advanced)
         if record.restarts_in_vain >= plan.most_restarts_in_vain:
             advance = "a newer checkpoint" if self._keeper else "a later step"
             return f"{record.restarts_in_vain} restarts in a row have not reached {advance}"
-        return f"it has had its {plan.most_restarts} restarts" if record.restarts >= plan.most_restarts else None
+        if record.restarts_in_a_day(time.time()) >= plan.most_restarts:
+            return f"it has had its {plan.most_restarts} restarts in a day"
+        return None
 
     def _for_lack_of_nodes(self) -> tuple[str, str]:
-        lack = f"Too few of its nodes are fit for the job, which needs {self._plan.nodes}."
-        if (
-            self._plan.may_requeue
-            and self._crew.allocation.can_requeue
-            and self._record.requeues < self._plan.most_restarts
-        ):
-            self._record.requeues += 1
-            self._excluded = self._staffing.leave_for_others()
-            without = f" without {hosts_in_words(self._excluded)}" if self._excluded else ""
-            return REQUEUED, f"{lack} It is requeued{without}."
-        return FAILED, lack
+        plan, record, allocation, now = self._plan, self._record, self._crew.allocation, time.time()
+        lack = f"Too few of its nodes are fit for the job, which needs {plan.nodes}."
+        if not (plan.may_requeue and allocation.can_requeue and record.requeues_in_a_day(now) < plan.most_restarts):
+            return FAILED, lack
+        record.requeued_at.append(now)
+        left = self._staffing.leave_for_others()
+        # A drained node comes back when it is repaired. An exclusion would keep a waiting job off it even then.
+        self._exclusions = exclude(record.excluded_at, allocation.in_service(left), now)
+        return REQUEUED, f"{lack} It is requeued{f' without {hosts_in_words(left)}' if left else ''}."
 
     def _advise_on_saving(self, attempt: Attempt) -> None:
         step = self._keeper.newest_step if self._keeper else None
