@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Table, func, or_, select
@@ -23,6 +24,7 @@ from .versions import find_version, require_current
 __all__ = ["Ledger", "NoLedgerError", "create_ledger", "open_ledger"]
 
 _POLL_INTERVAL = 0.05
+_RECORDS_REMEMBERED = 2**15
 
 
 def open_ledger(url: str) -> Ledger:
@@ -46,6 +48,8 @@ class Ledger:
         """Where it is, without the password."""
         self._database = database
         self._locks: set[str] = set()
+        # Most of a read is decoding, and most records are as they were at the last one.
+        self._decode: Callable[..., Any] = lru_cache(_RECORDS_REMEMBERED)(decode)
 
     def __enter__(self) -> Ledger:
         return self
@@ -157,4 +161,4 @@ class Ledger:
 
     def _records(self, kind: type[Record], table: Table, *conditions: ColumnElement[bool]) -> list[Record]:
         query = select(table.c.record).where(*conditions).order_by(*table.primary_key)
-        return [decode(kind, text) for text in self._database.connection.scalars(query).all()]
+        return [self._decode(kind, text) for text in self._database.connection.scalars(query).all()]
