@@ -89,7 +89,8 @@ class Cables:
 
     @cached_property
     def _wiring(self):
-        fabric = fat_tree(pods=1, groups=self._racks, rails=1, hosts=self._rack_size, spines=SPINES, cores=0, ports=256)
+        shape = {"groups": self._racks, "hosts": self._rack_size, "ports": max(256, self._racks)}
+        fabric = fat_tree(pods=1, rails=1, spines=SPINES, cores=0, **shape)
         return replace(fabric, origin=End(guid_of(fabric, "spine-p0-0"), 0))
 
     def _link(self, other, rack, host=None):

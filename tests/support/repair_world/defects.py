@@ -29,6 +29,8 @@ class Defect:
     """The node drains itself for it."""
     needs_a_test: bool = False
     """No check sees it. Its `check` is the acceptance test that does."""
+    is_down: bool = False
+    """The server does not run, and boots once this has gone."""
 
     def __repr__(self):
         return self.name
@@ -59,7 +61,9 @@ LEMON = Defect("LEMON", *_XID_79, is_only_logged=True, needs_a_job=True)
 WORN_OUT = Defect("WORN_OUT", "gpu_remapping", "remap failed", Action.TICKET)
 OVERHEATS = Defect("OVERHEATS", "gpu_slowdown", "thermal", Action.TICKET, needs_a_job=True, fades=True)
 BAD_ROW = Defect("BAD_ROW", "xid", "Xid 64", Action.TICKET, is_only_logged=True, needs_a_job=True)
-NO_POWER = Defect("NO_POWER", "bmc_power_supplies", "no power input", Action.TICKET, component="power", is_hard=False)
+NO_POWER = Defect(
+    "NO_POWER", "bmc_power_supplies", "no power input", Action.TICKET, component="power", is_hard=False, is_down=True
+)
 LASTING = (BAD_MEMORY, BAD_GPU, LEMON, WORN_OUT, OVERHEATS, BAD_ROW, NO_POWER)
 
 STICKS_AT_REBOOT = Defect("STICKS_AT_REBOOT", cures=(Work.POWER_CYCLE,))

@@ -32,6 +32,8 @@ class Host:
         self.driver = "old"
         self.boots = 0
         self.swaps = 0
+        self.loaded_at = None
+        """When the load of a retest began, until its result is fetched."""
         self._up_at = -math.inf
         self._clock = clock
 
@@ -48,7 +50,11 @@ class Host:
 
     @property
     def is_up(self):
-        return NO_POWER not in self.defects and self._clock() >= self._up_at
+        return self._clock() >= self._up_at and not any(defect.is_down for defect in self.defects)
+
+    @property
+    def is_starting(self):
+        return self._clock() < self._up_at + STARTING_SECONDS
 
     @property
     def is_reachable(self):
@@ -67,11 +73,12 @@ class Host:
         if defect in self.defects:
             self.defects.remove(defect)
             self._show(self.shown)
-            if defect is NO_POWER:
+            if defect.is_down:
                 self.boot()
 
     def boot(self):
         self.boots += 1
+        self.loaded_at = None
         is_stuck = NEVER_BOOTS in self.defects or STICKS_AT_REBOOT in self.defects
         self._up_at = math.inf if is_stuck else self._clock() + BOOT_SECONDS
         self._show(defect for defect in self.shown if not defect.is_only_logged)
@@ -98,7 +105,7 @@ class Host:
             return (NO_POWER.finding, _UNREACHABLE) if NO_POWER in self.defects else (_UNREACHABLE,)
         if NO_TOOL in self.defects:
             return (NO_TOOL.finding,)
-        if self._clock() < self._up_at + STARTING_SECONDS:
+        if self.is_starting:
             return (_STARTING,)
         findings = {(defect.check, defect.code): defect.finding for defect in self.shown if defect.finding}
         port = [_PORT_DOWN] if self.link and self.link.is_isolated else []

@@ -1,6 +1,7 @@
 """What the tasks of a pass do with an order, and what they report."""
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.findings import Verdict, worst_verdict
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.repair.load import UNDER_LOAD
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._accept.levels import OPTIONS, QUICK
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Outcome, Work
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.orders import Result
@@ -41,6 +42,10 @@ def _retest(world, order):
         return Result(order, Outcome.REFUSED, "A job runs on it.")
     if host.is_reachable:
         host.load(is_job=False)
+        host.loaded_at = host.loaded_at or world.clock()
+        if world.clock() < host.loaded_at + world.retest_seconds:
+            return Result(order, Outcome.UNKNOWN, f"{UNDER_LOAD}.")
+    host.loaded_at = None
     tests = OPTIONS[QUICK] if host.is_reachable else ()
     failed = {defect.check: defect.finding for defect in host.defects if defect.needs_a_test and defect.check in tests}
     findings = (*host.findings(), *failed.values())

@@ -1,5 +1,6 @@
 """A ticket system in memory, whose search lags and whose answer to a create can be lost."""
 
+import re
 from dataclasses import dataclass, field
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._tickets.trackers import Filed, OutageError
@@ -20,7 +21,8 @@ class Issue:
         return self.closed_at is None
 
     def mentions(self, name):
-        return any(name in text for text in (self.title, self.text, *self.comments))
+        texts = (self.title, self.text, *self.comments)
+        return any(name in text and re.search(rf"{re.escape(name)}(?!\d)", text) for text in texts)
 
 
 @dataclass

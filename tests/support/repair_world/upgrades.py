@@ -24,10 +24,11 @@ class _WaitsError(Exception):
 
 
 class UpgradeRun(Run):
-    def __init__(self, world, driver, brings=None, give_up=()):
+    def __init__(self, world, driver, brings=None, give_up=(), pass_time=None):
         """Every host that gets this driver also gets the defect `brings`. With no driver, nothing is upgraded."""
         super().__init__(world)
         self._driver, self._brings = driver, brings
+        self._pass_time = pass_time or world.wait
         settings = UpgradeSettings("driver", batch_size=2, give_up=tuple(give_up))
         self.notes = Notes(settings, world.settings, Runner("controller", None, id(self), None), len(world.hosts), {})
 
@@ -46,7 +47,7 @@ class UpgradeRun(Run):
                 for name in started:
                     self._install(world.hosts[name])
                 yield
-                world.wait(BOOT_SECONDS + STARTING_SECONDS)
+                self._pass_time(BOOT_SECONDS + STARTING_SECONDS)
                 rollout.finish({name: self._report(name) for name in started})
                 yield
 
@@ -60,7 +61,7 @@ class UpgradeRun(Run):
                 return rollout.wait_for_hosts(_POLL_INTERVAL, _give_way)
             except _WaitsError:
                 yield
-                self.world.wait(_POLL_INTERVAL)
+                self._pass_time(_POLL_INTERVAL)
 
     def _guard(self, name):
         """It says nothing of jobs, so that the witness sees what the rollout alone would do."""

@@ -27,15 +27,17 @@ ALL_ON = {"drain": True, "requeue": True, "reboot": True, "isolate": True, "tick
 class World:
     """`settings` are fields of `Settings`, over which every switch is on. `max_out` is a number of hosts."""
 
-    def __init__(self, directory, size=12, max_out=4, self_drain=False, **settings):
+    def __init__(self, directory, size=12, max_out=4, self_drain=False, rack_size=RACK_SIZE, **settings):
         self.settings = Settings(**{**ALL_ON, "max_out": str(max_out), **settings})
         self.cap = Cap(max_out, self.settings.max_per_hour)
         self.self_drain = self_drain
         self.is_ledger_down = False
+        self.retest_seconds = 0
+        self._rack_size = rack_size
         self._now = 1_800_000_000.0
         self.hosts = {host.name: host for host in (self._new_host(number) for number in range(size))}
         self.slurm = Slurm(self.hosts, self.clock)
-        self.cables = Cables(math.ceil(size / RACK_SIZE), RACK_SIZE)
+        self.cables = Cables(math.ceil(size / rack_size), rack_size)
         self.desk = Desk()
         self.witness = Witness(self)
         self.people = People(self)
@@ -114,7 +116,7 @@ class World:
             self.wait(interval)
 
     def _new_host(self, number):
-        rack, unit = divmod(number, RACK_SIZE)
+        rack, unit = divmod(number, self._rack_size)
         return Host(f"gpu{number + 1:03}", f"TAG{number + 1:04}", f"R{rack + 1:02}", 1 + 6 * unit, self.clock)
 
     def _look_after(self, host):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from ....module_utils._core.names import some_of
 from ....module_utils._node.repair.guard import CONTROLLER
 from ..._ledger.records import FIXES, Attempt, Entry, Outcome, Stage, Work
 from . import attempts, evidence, faults, ladder, removal, requests, retesting, rules
 from .handover import hand_over, has_run_out
 from .server import Server
-from .wording import NOUNS
+from .wording import NOUNS, jobs_to_end
 
 _NOT_BACK = "The host did not come back."
 _CHECKS = "checks that can tell"
@@ -64,8 +63,7 @@ def _climb(server: Server) -> None:
     if isinstance(fix, str):
         hand_over(server, fix, requests.for_fault(server))
     elif not rules.is_drained_and_idle(server):
-        jobs = f" ({some_of(server.node.jobs)})" if server.node.jobs else ""
-        _wait(server, f"its jobs to end{jobs}", requests.for_jobs(server))
+        _wait(server, jobs_to_end(server.node.jobs), requests.for_jobs(server))
     elif not rules.is_switched_on(server.settings, fix):
         switch = removal.SWITCH if server.settings.reboot else "heal_reboot"
         _wait(server, f"{switch}, for a {NOUNS[fix]}", requests.by_hand(server, fix))

@@ -89,6 +89,10 @@ def for_jobs(server: Server) -> str:
     return f"End or move what still runs on {server.sighting.name}, and then reboot it."
 
 
+def for_jobs_before_a_retest(server: Server) -> str:
+    return f"End or move what still runs on {server.sighting.name}, so that it can be retested."
+
+
 def for_scheduler(server: Server) -> str:
     return f"Find out why {server.sighting.name} cannot be drained or resumed in the scheduler."
 

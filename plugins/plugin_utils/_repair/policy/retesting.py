@@ -11,7 +11,7 @@ from .draft import Draft
 from .handover import hand_over, has_run_out
 from .links.hosts import awaited_link
 from .server import Server
-from .wording import NOUNS, described, headline
+from .wording import JOBS, NOUNS, described, headline, jobs_to_end
 
 _ENDINGS = {Purpose.HOLD: "released", Purpose.UPGRADE: "upgraded"}
 
@@ -66,12 +66,19 @@ def close_returned(draft: Draft, case: Case) -> None:
 
 
 def _order(server: Server, last: Attempt | None) -> None:
+    if server.case.waiting_for.startswith(JOBS) and not server.node.jobs:
+        server.update(deadline=server.now + server.settings.retest_timeout)
     if not rules.is_switched_on(server.settings, Work.RETEST):
         _wait(server, removal.SWITCH)
     elif link := awaited_link(server):
         server.wait("its link's trial")
         if rules.is_overdue(server.case, server.now - server.settings.link_probation):
             has_run_out(server, requests.for_link(server, link))
+    elif last and server.node.jobs:
+        # No load runs beside a job, which gets as long as before a fix.
+        server.update(deadline=server.case.since + server.settings.drain_timeout)
+        server.wait(jobs_to_end(server.node.jobs))
+        has_run_out(server, requests.for_jobs_before_a_retest(server))
     elif rules.is_unknown(server) and not (server.faults and server.sighting.is_reachable and not server.is_starting):
         _wait(server, "it to be powered on" if server.sighting.power == "off" else "checks that can tell")
     else:

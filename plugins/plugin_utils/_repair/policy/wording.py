@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....module_utils._core.findings import Finding
+from ....module_utils._core.names import some_of
 from ..._ledger.records import Work
 from ..._report.text import printable
 
+JOBS = "its jobs to end"
 WORDS = {
     Work.DRAIN: "drain",
     Work.REQUEUE: "requeue its jobs",
@@ -59,3 +61,7 @@ def _described(fault: Finding) -> str:
     # A link's message begins with both its ends.
     is_placed = fault.message.startswith(fault.component.partition(" to ")[0])
     return f"{cause_of(fault) if is_placed else headline([fault])}: {fault.message.rstrip('.')}"
+
+
+def jobs_to_end(jobs: Sequence[str]) -> str:
+    return f"{JOBS} ({some_of(jobs)})" if jobs else JOBS

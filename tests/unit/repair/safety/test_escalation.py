@@ -76,6 +76,38 @@ def test_a_job_that_never_ends_is_brought_to_a_person(fleet):
     assert not fixes(world, world[1])
 
 
+def a_fault_that_passes_under_a_job(fleet, job_seconds):
+    world = fleet()
+    world.retest_seconds = HOUR / 6
+    world.start_job(world[1], seconds=job_seconds)
+    world.strike(defects.DRIFT, world[1])
+    world.heal()
+    world[1].lose(defects.DRIFT)
+    world.heal(3)
+    return world
+
+
+def test_the_retest_after_a_fault_that_passed_waits_for_a_long_job_and_troubles_nobody(fleet):
+    world = a_fault_that_passes_under_a_job(fleet, job_seconds=10 * HOUR)
+    world.heal(2, interval=5 * HOUR)
+    world.heal(3)
+    assert (world.is_in_service(world[1]), world.desk.issues) == (True, [])
+
+
+def test_a_job_that_keeps_a_retest_off_for_days_is_brought_to_a_person(fleet):
+    world = a_fault_that_passes_under_a_job(fleet, job_seconds=30 * DAY)
+    world.heal(3, interval=DAY)
+    assert ["so that it can be retested" in issue.text for issue in world.desk.open_about("gpu001")] == [True]
+
+
+def test_once_the_job_has_ended_a_retest_has_its_usual_deadline(fleet):
+    world = a_fault_that_passes_under_a_job(fleet, job_seconds=3 * HOUR)
+    world.heal(interval=3 * HOUR)
+    world.strike(defects.NO_TOOL, world[1])
+    world.heal(2, interval=HOUR)
+    assert world.desk.open_about("gpu001")
+
+
 @pytest.mark.slow
 def test_a_boot_that_never_ends_gets_one_power_cycle_and_a_ticket(fleet):
     world = fleet()
