@@ -300,7 +300,7 @@ def test_with_no_spare_left_slurm_requeues_the_job_without_the_culprit(job, slur
 @pytest.mark.slow
 def test_a_requeue_lifts_our_old_exclusion_and_makes_none_for_a_node_that_is_drained(job, slurm):
     job.run_directory.mkdir(parents=True)
-    earlier = {"version": 1, "name": "run", "excluded_at": {"n3": [time.time() - 2 * 3600]}}
+    earlier = {"version": 1, "name": "run", "excluded": ["n3"], "excluded_at": {"n3": [time.time() - 2 * 3600]}}
     (job.run_directory / "run.json").write_text(json.dumps(earlier))
     # It reads the record as after an earlier requeue, and its culprit drains itself.
     drains = 'test "$NODE_RANK" = 0 || scontrol update NodeName=n2 State=DRAIN Reason=Xid; exec "$@"'

@@ -30,8 +30,12 @@ class Allocation(Protocol):
     def address(self, host: str) -> str:
         """Where the other nodes reach it."""
 
-    def in_service(self, hosts: Collection[str]) -> set[str]:
-        """Those that another job could get."""
+    @property
+    def other_nodes(self) -> int:
+        """How many more a requeued job could choose from, whatever their state is now."""
+
+    def undrained(self, hosts: Collection[str]) -> set[str]:
+        """Those that a job could get again without anybody's having resumed them."""
 
     def requeue(self, exclusions: Exclusions) -> None:
         """Have the job started again on other nodes."""
@@ -42,6 +46,7 @@ class SshHosts:
     hosts: Sequence[str]
     ssh: Sequence[str] = ("ssh",)
     can_requeue = False
+    other_nodes = 0
 
     def command(self, host: str, argv: Sequence[str]) -> list[str]:
         # A shared connection would outlive its node, and take others down with it.
@@ -53,7 +58,7 @@ class SshHosts:
         found = re.search(r"^hostname (\S+)", settings, re.MULTILINE)
         return found[1] if found else host
 
-    def in_service(self, hosts: Collection[str]) -> set[str]:
+    def undrained(self, hosts: Collection[str]) -> set[str]:
         return set(hosts)
 
     def requeue(self, exclusions: Exclusions) -> None:
@@ -89,10 +94,18 @@ class SlurmJob:
         found = re.search(r"NodeAddr=(\S+)", _scontrol("show", "node", host))
         return found[1] if found else host
 
-    def in_service(self, hosts: Collection[str]) -> set[str]:
+    @property
+    def other_nodes(self) -> int:
+        partition = re.search(r"\bPartition=(\S+)", _scontrol("show", "job", self.id))
+        size = partition and re.search(r"\bTotalNodes=(\d+)", _scontrol("show", "partition", partition[1]))
+        if not size:
+            raise FleetError(f"Slurm does not say how many nodes the partition of job {self.id} has.")
+        return int(size[1]) - len(self.hosts)
+
+    def undrained(self, hosts: Collection[str]) -> set[str]:
         shown = _scontrol("--oneliner", "show", "node", ",".join(sorted(hosts))) if hosts else ""
         states = re.findall(r"^NodeName=(\S+) .*? State=(\S+)", shown, re.MULTILINE)
-        return set(hosts) - {host for host, state in states if "DRAIN" in state or "DOWN" in state}
+        return set(hosts) - {host for host, state in states if "DRAIN" in state}
 
     def requeue(self, exclusions: Exclusions) -> None:
         """Only a job that waits can be changed. Slurm signals us at the first step, and the others must follow."""

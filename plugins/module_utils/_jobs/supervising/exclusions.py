@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sized
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from ..._core.durations import DAY, HOUR
+from .record import Record
 
 _AFTER_ONE_FAILURE = HOUR
 """Time enough for repair to take the node out, or to retest it."""
@@ -22,21 +23,18 @@ class Exclusions:
         return (set(excluded) - self.lifted) | self.standing
 
 
-def share_a_cause(failing: Sized, hosts: Sized) -> bool:
-    """As in a preemption, or with a wrong profile. Without all of those, the job might never run again."""
-    return len(failing) >= 2 and len(failing) * 2 > len(hosts)
-
-
-def exclude(excluded_at: dict[str, list[float]], hosts: Iterable[str], now: float) -> Exclusions:
-    """Add these hosts to `excluded_at`, and forget what no longer counts."""
-    for host in hosts:
-        excluded_at.setdefault(host, []).append(now)
-    known = frozenset(excluded_at)
-    for host in known:
-        excluded_at[host] = [at for at in excluded_at[host] if at > now - _AFTER_TWO_FAILURES]
-        if not excluded_at[host]:
-            del excluded_at[host]
-    standing = frozenset(
-        host for host, times in excluded_at.items() if len(times) > 1 or times[0] > now - _AFTER_ONE_FAILURE
-    )
-    return Exclusions(standing, known - standing)
+def exclude(record: Record, hosts: Collection[str], room: int, now: float) -> Exclusions:
+    """With more than `room` excluded, the job would wait in the queue for ever, even once they are all repaired."""
+    newest = frozenset(hosts if len(hosts) <= room else ())
+    history: dict[str, list[float]] = {}
+    for host in record.excluded_at.keys() | newest:
+        times = [at for at in record.excluded_at.get(host, ()) if at > now - _AFTER_TWO_FAILURES]
+        if host in newest:
+            times.append(now)
+        if times:
+            history[host] = times
+    due = frozenset(host for host, times in history.items() if len(times) > 1 or times[0] > now - _AFTER_ONE_FAILURE)
+    standing = due if len(due) <= room else newest
+    lifted = frozenset(record.excluded) - standing
+    record.excluded_at, record.excluded = history, sorted(standing)
+    return Exclusions(standing, lifted)

@@ -26,7 +26,10 @@ class Record:
     first_attempt: int = 0
     """Earlier ones belong to a run of the same name that has ended."""
     restarts_in_vain: int = 0
-    requeued_at: list[float] = field(default_factory=list)
+    requeues: int = 0
+    """Since the last attempt."""
+    excluded: list[str] = field(default_factory=list)
+    """By the last requeue."""
     excluded_at: dict[str, list[float]] = field(default_factory=dict)
     """By host: when a requeue was told to leave it out."""
     diverged_at: int | None = None
@@ -42,6 +45,9 @@ class Record:
         except TypeError:
             raise FleetError(f"{_document(directory).path} is damaged. Remove it, or choose another --name.") from None
         if is_requeued:
+            if earlier.state == REQUEUED:
+                # They were left behind. One that the job gets again is judged afresh.
+                earlier.suspects = {}
             earlier.state = RUNNING
             return earlier
         return cls(name, attempts=earlier.attempts, first_attempt=len(earlier.attempts))
@@ -55,9 +61,6 @@ class Record:
 
     def restarts_in_a_day(self, now: float) -> int:
         return sum(attempt["started_at"] > now - DAY for attempt in self.attempts[self.first_attempt + 1 :])
-
-    def requeues_in_a_day(self, now: float) -> int:
-        return sum(at > now - DAY for at in self.requeued_at)
 
     def save(self, directory: Path) -> None:
         _document(directory).write(asdict(self))

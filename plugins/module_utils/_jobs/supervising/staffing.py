@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from ..._core.errors import FleetError
 from ..diagnosis import Diagnosis, Fate, hosts_in_words
 from .crew import Crew
-from .exclusions import share_a_cause
 from .launching import SECONDS_TO_ANSWER
 from .plan import Plan
 from .vetting import NobodyToBlameError, PairTest, torchrun_for, unfit_by_verdict
@@ -52,11 +51,13 @@ class Staffing:
         return self._team([])
 
     def leave_for_others(self) -> set[str]:
-        """Return the hosts that a requeued job must not get. One that it gets later is judged afresh."""
-        hosts, lost_or_unfit = self._crew.allocation.hosts, {*self._crew.lost, *self._unfit}
+        """Return the hosts that a requeued job must not get."""
+        hosts, lost = self._crew.allocation.hosts, self._crew.lost.keys()
         left = self.avoided.intersection(hosts)
-        self._suspects.clear()
-        return left - (lost_or_unfit - self._convicted) if share_a_cause(lost_or_unfit, hosts) else left
+        if len(lost) < 2 or len(lost) * 2 <= len(hosts):
+            return left
+        # That was a preemption, or our own link.
+        return left - (lost - self._convicted)
 
     def suspect(self, diagnosis: Diagnosis, unusable: Mapping[str, str]) -> None:
         """The host on which a bug happened to show is no suspect."""

@@ -90,6 +90,7 @@ class Supervisor:
         plan, record = self._plan, self._record
         entry = {"hosts": list(hosts), "started_at": time.time(), "checkpoint": checkpoint and str(checkpoint.path)}
         record.attempts.append(entry)
+        record.requeues = 0
         self._save_record()
         directory = plan.directory / f"attempt-{len(record.attempts)}"
         resumed = f"from {checkpoint.path}" if checkpoint else "from the start" if self._keeper else "as it is"
@@ -157,15 +158,17 @@ class Supervisor:
         return None
 
     def _for_lack_of_nodes(self) -> tuple[str, str]:
-        plan, record, allocation, now = self._plan, self._record, self._crew.allocation, time.time()
+        plan, record, allocation = self._plan, self._record, self._crew.allocation
         lack = f"Too few of its nodes are fit for the job, which needs {plan.nodes}."
-        if not (plan.may_requeue and allocation.can_requeue and record.requeues_in_a_day(now) < plan.most_restarts):
+        if not (plan.may_requeue and allocation.can_requeue and record.requeues < plan.most_restarts):
             return FAILED, lack
-        record.requeued_at.append(now)
+        record.requeues += 1
         left = self._staffing.leave_for_others()
         # A drained node comes back when it is repaired. An exclusion would keep a waiting job off it even then.
-        self._exclusions = exclude(record.excluded_at, allocation.in_service(left), now)
-        return REQUEUED, f"{lack} It is requeued{f' without {hosts_in_words(left)}' if left else ''}."
+        undrained = allocation.undrained(left)
+        self._exclusions = exclude(record, undrained, allocation.other_nodes, time.time())
+        kept_off = (left - undrained) | (left & self._exclusions.standing)
+        return REQUEUED, f"{lack} It is requeued{f' without {hosts_in_words(kept_off)}' if kept_off else ''}."
 
     def _advise_on_saving(self, attempt: Attempt) -> None:
         step = self._keeper.newest_step if self._keeper else None
