@@ -40,11 +40,12 @@ def _retest(world, order):
     host = world.hosts[order.name]
     if world.slurm.nodes[order.name].job:
         return Result(order, Outcome.REFUSED, "A job runs on it.")
-    if host.is_reachable:
-        host.load(is_job=False)
+    if worst_verdict(host.findings()) not in _OUTCOME_OF_RETEST:
         host.loaded_at = host.loaded_at or world.clock()
         if world.clock() < host.loaded_at + world.retest_seconds:
             return Result(order, Outcome.UNKNOWN, f"{UNDER_LOAD}.")
+    if host.is_reachable:
+        host.load(is_job=False)
     host.loaded_at = None
     tests = OPTIONS[QUICK] if host.is_reachable else ()
     failed = {defect.check: defect.finding for defect in host.defects if defect.needs_a_test and defect.check in tests}

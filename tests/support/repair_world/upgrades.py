@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.repair.load import UNDER_LOAD
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Outcome, Work
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.orders import Order
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.policy.upgrades.batches import Candidate
@@ -78,7 +79,8 @@ class UpgradeRun(Run):
     def _report(self, name):
         if not self.world.hosts[name].is_reachable:
             return Report("It did not come back.", None)
-        result = perform(self.world, Order(Work.RETEST, "", "", name, ""))
+        while (result := perform(self.world, Order(Work.RETEST, "", "", name, ""))).detail.startswith(UNDER_LOAD):
+            self._pass_time(self.world.retest_seconds)
         return Report(None, lambda order: replace(result, order=order))
 
 

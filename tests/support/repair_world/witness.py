@@ -213,7 +213,9 @@ class Witness:
         untended = [defect for defect in host.defects if defect.is_only_logged and defect.code in notes.spell.told]
         require(Rule.FLAPS_STICK, not untended, f"{host} is returned with {untended}, and nobody has looked at it")
         if notes.spell.fixes:
-            notes.healed_at = [*(at for at in notes.healed_at if at > now - 29 * DAY), now]
+            # The policy counts from each case's opening, which is a little earlier.
+            window = self._world.settings.repeat_window
+            notes.healed_at = [*(at for at in notes.healed_at if at > now - 0.97 * window), now]
             is_offender = len(notes.healed_at) >= self._world.settings.repeat_limit
             require(Rule.REPEAT_OFFENDERS, not is_offender, f"{host} is returned yet again")
         notes.returned_at, notes.journal, notes.spell = now, [], Spell()

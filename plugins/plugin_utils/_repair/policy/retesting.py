@@ -75,10 +75,8 @@ def _order(server: Server, last: Attempt | None) -> None:
         if rules.is_overdue(server.case, server.now - server.settings.link_probation):
             has_run_out(server, requests.for_link(server, link))
     elif last and server.node.jobs:
-        # No load runs beside a job, which gets as long as before a fix.
-        server.update(deadline=server.case.since + server.settings.drain_timeout)
-        server.wait(jobs_to_end(server.node.jobs))
-        has_run_out(server, requests.for_jobs_before_a_retest(server))
+        # Not before one retest, since the checks alone may settle it.
+        _wait_for_jobs(server)
     elif rules.is_unknown(server) and not (server.faults and server.sighting.is_reachable and not server.is_starting):
         _wait(server, "it to be powered on" if server.sighting.power == "off" else "checks that can tell")
     else:
@@ -89,6 +87,14 @@ def _order(server: Server, last: Attempt | None) -> None:
         is_newer = last is None or server.sighting.seen_at > last.started_at
         if is_newer and rules.is_fresh(server) and attempts.may_retry(server.case, [Work.RETEST], server.now):
             server.order(Work.RETEST, "Retesting it.")
+
+
+def _wait_for_jobs(server: Server) -> None:
+    """No load runs beside a job, which gets as long as before a fix."""
+    if not _fails_by_its_faults(server):
+        server.update(deadline=server.case.since + server.settings.drain_timeout)
+        server.wait(jobs_to_end(server.node.jobs))
+        has_run_out(server, requests.for_jobs_before_a_retest(server))
 
 
 def _has_left_a_load(server: Server, retest: Attempt) -> bool:
@@ -104,14 +110,20 @@ def _confirm(server: Server) -> None:
 
 def _is_well(server: Server) -> bool:
     """The retest runs on the host. Its BMC and its switches have their say here."""
-    if server.faults and rules.is_fresh(server):
-        faults.add(server.draft, server.case, server.faults)
-        _fail(server, f"{described(server.faults)}.")
-    elif server.faults or rules.is_unknown(server):
+    if _fails_by_its_faults(server):
+        return False
+    if server.faults or rules.is_unknown(server):
         _wait(server, "checks that confirm the retest")
-    else:
-        return True
-    return False
+        return False
+    return True
+
+
+def _fails_by_its_faults(server: Server) -> bool:
+    if not (server.faults and rules.is_fresh(server)):
+        return False
+    faults.add(server.draft, server.case, server.faults)
+    _fail(server, f"{described(server.faults)}.")
+    return True
 
 
 def _fail(server: Server, seen: str) -> None:

@@ -79,7 +79,7 @@ def test_a_job_that_never_ends_is_brought_to_a_person(fleet):
 def a_fault_that_passes_under_a_job(fleet, job_seconds):
     world = fleet()
     world.retest_seconds = HOUR / 6
-    world.start_job(world[1], seconds=job_seconds)
+    world.start_job(world[1], seconds=job_seconds, can_requeue=True)
     world.strike(defects.DRIFT, world[1])
     world.heal()
     world[1].lose(defects.DRIFT)
@@ -98,6 +98,13 @@ def test_a_job_that_keeps_a_retest_off_for_days_is_brought_to_a_person(fleet):
     world = a_fault_that_passes_under_a_job(fleet, job_seconds=30 * DAY)
     world.heal(3, interval=DAY)
     assert ["so that it can be retested" in issue.text for issue in world.desk.open_about("gpu001")] == [True]
+
+
+def test_a_hard_fault_moves_the_job_for_which_a_retest_was_waiting(fleet):
+    world = a_fault_that_passes_under_a_job(fleet, job_seconds=DAY)
+    world.strike(defects.OFF_THE_BUS, world[1])
+    world.heal(2)
+    assert Work.REQUEUE in world.deeds()
 
 
 def test_once_the_job_has_ended_a_retest_has_its_usual_deadline(fleet):
