@@ -40,6 +40,7 @@ build_ignore:
   - maas.yml
   - molecule
   - pyproject.toml
+  - rehearsal
   - reimage.yml
   - requirements-dev.txt
   - site.yml
