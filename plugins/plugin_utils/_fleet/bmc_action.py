@@ -75,7 +75,7 @@ class BmcAction(FleetAction):
 
     @cached_property
     def logins(self) -> Logins:
-        # AWX gives each job a new container, so its state directory may always be new.
+        # AWX gives each job a new container, so a state directory on no volume is always empty.
         in_awx = is_in_awx(self.task_vars)
         return Logins(LoginBook(self.state_dir), self._call_and_pin, self.show, may_have_lost_book=in_awx)
 

@@ -153,15 +153,21 @@ def test_a_rotation_that_is_killed_at_any_step_converges_with_no_lockout(site, b
     if aftermath == "in AWX":
         site.variables["awx_job_id"] = 1
 
+    def lose_the_state():
+        shutil.rmtree(site.state, ignore_errors=True)
+        if aftermath == "in AWX":
+            # A job refuses a directory that is missing, but one in its own image is there and empty.
+            site.state.mkdir()
+
     for moment in itertools.count():
         clock.sleep(3600)
-        shutil.rmtree(site.state, ignore_errors=True)
+        lose_the_state()
         bmc.access.password = site.variables.get("bmc_old_password", "factory-1")
         if not killed_at(moment, site):
             break
         for rerun_is_killed in [False] if aftermath == "state lost" else [True, False]:
             if aftermath != "state kept":
-                shutil.rmtree(site.state, ignore_errors=True)
+                lose_the_state()
             if rerun_is_killed:
                 killed_at(moment, site)
         assert_maas_is_not_misled(site, bmc)
