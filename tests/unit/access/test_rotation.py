@@ -133,6 +133,13 @@ def killed_at(moment, site):
     return False
 
 
+def lose_the_state(site):
+    shutil.rmtree(site.state, ignore_errors=True)
+    if "awx_job_id" in site.variables:
+        # A job refuses a directory that is missing, but one in its own image is there and empty.
+        site.state.mkdir()
+
+
 SLOW = pytest.mark.slow
 
 
@@ -153,21 +160,15 @@ def test_a_rotation_that_is_killed_at_any_step_converges_with_no_lockout(site, b
     if aftermath == "in AWX":
         site.variables["awx_job_id"] = 1
 
-    def lose_the_state():
-        shutil.rmtree(site.state, ignore_errors=True)
-        if aftermath == "in AWX":
-            # A job refuses a directory that is missing, but one in its own image is there and empty.
-            site.state.mkdir()
-
     for moment in itertools.count():
         clock.sleep(3600)
-        lose_the_state()
+        lose_the_state(site)
         bmc.access.password = site.variables.get("bmc_old_password", "factory-1")
         if not killed_at(moment, site):
             break
         for rerun_is_killed in [False] if aftermath == "state lost" else [True, False]:
             if aftermath != "state kept":
-                lose_the_state()
+                lose_the_state(site)
             if rerun_is_killed:
                 killed_at(moment, site)
         assert_maas_is_not_misled(site, bmc)
