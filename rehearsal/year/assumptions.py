@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR, MINUTE
 from ansible_collections.gpufleet.cluster.plugins.module_utils._jobs.supervising.plan import Plan
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.settings import PREFIX, Settings, read_settings
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.settings import Settings
+from tests.support.repair_world.world import ALL_ON
 
 YEAR = 365 * DAY
 PASS_INTERVAL = 5 * MINUTE
 RETEST = 10 * MINUTE
-SWITCHES = ("drain", "requeue", "reboot", "isolate", "tickets", "verify")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Assumptions:
     response: float = 8 * HOUR
     """Until the operator deals with anything else, nights and weekends included."""
     job: Job = field(default_factory=Job)
-    policy: Settings = field(default_factory=lambda: read_settings({PREFIX + switch: True for switch in SWITCHES}))
+    policy: Settings = field(default_factory=lambda: Settings(**ALL_ON))
 
     @property
     def job_nodes(self) -> int:

@@ -23,7 +23,7 @@ class Healing:
     def __init__(self, site: Site, training: Training, thorough: bool = False) -> None:
         self._site, self._world, self._training, self._is_thorough = site, site.world, training, thorough
         self._books = Books()
-        self._began_at = self._last_pass_at = site.agenda.now()
+        self._began_at = site.agenda.now()
         self._is_pass_planned = self._is_operator_called = False
         self._deadlines: set[float] = set()
         self._opened_at: dict[str, float] = {}

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR, MINUTE
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.settings import PREFIX, Settings, read_settings
-from rehearsal.year.assumptions import SWITCHES, Assumptions, Job
+from rehearsal.year.assumptions import Assumptions, Job
+from tests.support.repair_world.world import ALL_ON
 
 _LARGEST_FLEET = 5000
 
@@ -100,7 +101,7 @@ def _spares(text: str, size: int) -> int:
 
 
 def _policy(words: Sequence[str]) -> Settings:
-    variables: dict[str, object] = {PREFIX + switch: True for switch in SWITCHES}
+    variables: dict[str, object] = {PREFIX + switch: True for switch in ALL_ON}
     for word in words:
         name, has_value, value = word.partition("=")
         if not has_value or not name.startswith(PREFIX):

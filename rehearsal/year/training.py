@@ -25,7 +25,6 @@ class Training:
         """Empty unless it runs."""
         self._site, self._limits, self._now = site, site.assumptions.job, site.agenda.now
         self._record = Record("year")
-        self._excluded: frozenset[str] = frozenset()
         self._job = Job("1", 0, can_requeue=True)
         self._first_step_at = math.inf
         self._stuck_since: float | None = None
@@ -36,7 +35,7 @@ class Training:
     def start(self) -> None:
         site = self._site
         free = [host for host in site.hosts if site.is_available(host) and site.is_idle(host)]
-        allowed = [host for host in free if host.name not in self._excluded]
+        allowed = [host for host in free if host.name not in self._record.excluded]
         needed = site.assumptions.job_nodes
         if site.world.slurm.is_down or len(allowed) < needed:
             self._wait_in_the_queue(is_for_exclusions=len(allowed) < needed <= len(free))
@@ -84,8 +83,7 @@ class Training:
             self._site.tally.helped_interruptions += 1
 
     def _run_on(self, hosts: list[Host]) -> None:
-        self._record.attempts.append({"started_at": self._now()})
-        self._record.requeues = 0
+        self._record.note_attempt({"started_at": self._now()})
         self._job = Job("1", math.inf, can_requeue=True)
         for host in hosts:
             self._site.world.slurm.nodes[host.name].job = self._job
@@ -98,7 +96,7 @@ class Training:
             return
         record.requeues += 1
         undrained = [host.name for host in bad_hosts if site.world.is_in_service(host)]
-        self._excluded = exclude(record, undrained, site.assumptions.spares, self._now()).standing
+        exclude(record, undrained, site.assumptions.spares, self._now())
         site.after(self._limits.requeue, self.start)
 
     def _wait_in_the_queue(self, is_for_exclusions: bool) -> None:
@@ -119,7 +117,7 @@ class Training:
 
     def _submit_anew(self) -> None:
         self._site.call(Call.JOB)
-        self._record, self._excluded = Record("year"), frozenset()
+        self._record = Record("year")
         self.start()
 
 

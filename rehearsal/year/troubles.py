@@ -7,7 +7,7 @@ from random import Random
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR, MINUTE
 from rehearsal.year import causes
 from rehearsal.year.assumptions import YEAR
-from rehearsal.year.causes import Cause, Effect
+from rehearsal.year.causes import Effect
 from rehearsal.year.regime import Regime
 from rehearsal.year.site import Site
 from rehearsal.year.tally import Call
@@ -99,13 +99,10 @@ class Troubles:
 
     def _offend(self, host: Host, luck: Random) -> None:
         if causes.FLAKY in host.defects:
-            self._fail_under_the_job(causes.REPEAT_OFFENDER, defects.OFF_THE_BUS, host)
+            if host in self._training.hosts:
+                self._site.strike(defects.OFF_THE_BUS, host)
+                self._training.interrupt(causes.REPEAT_OFFENDER, [host])
             self._offend_later(host, luck)
-
-    def _fail_under_the_job(self, cause: Cause, defect: Defect, host: Host) -> None:
-        if host in self._training.hosts:
-            self._site.strike(defect, host)
-            self._training.interrupt(cause, [host])
 
     def _fail_a_check_by_a_fluke(self, luck: Random) -> None:
         self._strike_for(10 * MINUTE, causes.FLUKE, [luck.choice(self._site.hosts)])

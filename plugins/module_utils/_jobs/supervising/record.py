@@ -56,6 +56,10 @@ class Record:
     def restarts(self) -> int:
         return max(0, len(self.attempts) - self.first_attempt - 1)
 
+    def note_attempt(self, attempt: dict[str, Any]) -> None:
+        self.attempts.append(attempt)
+        self.requeues = 0
+
     def note_failure(self, has_advanced: bool) -> None:
         self.restarts_in_vain = 0 if has_advanced or not self.restarts else self.restarts_in_vain + 1
 

@@ -89,8 +89,7 @@ class Supervisor:
     def _try(self, hosts: Sequence[str], checkpoint: Checkpoint | None) -> tuple[Attempt, Diagnosis | None]:
         plan, record = self._plan, self._record
         entry = {"hosts": list(hosts), "started_at": time.time(), "checkpoint": checkpoint and str(checkpoint.path)}
-        record.attempts.append(entry)
-        record.requeues = 0
+        record.note_attempt(entry)
         self._save_record()
         directory = plan.directory / f"attempt-{len(record.attempts)}"
         resumed = f"from {checkpoint.path}" if checkpoint else "from the start" if self._keeper else "as it is"
