@@ -54,6 +54,9 @@ artifacts:
     variable:
       description: The variable that points the role elsewhere. Null for a package.
       type: str
+    path:
+      description: What the role adds to the variable's address. Null where it adds nothing.
+      type: str
     checksum:
       description: Where the role knows one.
       type: str

@@ -104,6 +104,15 @@ def test_each_hosts_own_system_and_versions_decide_what_is_listed_and_no_secret_
     assert "hush" not in output + json.dumps(artifacts)
 
 
+def test_it_says_how_much_of_an_address_belongs_in_the_variable(listed):
+    output, artifacts = listed
+    paths = {each["name"]: each["path"] for each in artifacts}
+
+    assert "repos/ubuntu2404/sbsa  (gpu_driver_repository_url + /ubuntu2404/sbsa)" in output
+    assert paths["https://nvidia.github.io/libnvidia-container/gpgkey"] == "/gpgkey"
+    assert paths["https://fw.example/cx7.bin"] is None
+
+
 def test_every_package_that_a_task_names_and_every_address_among_the_defaults_is_listed(listed):
     names = {each["name"] for each in listed[1]}
     files = [*PROJECT.glob("roles/*/tasks/*.yml"), *PROJECT.glob("playbooks/**/*.yml")]

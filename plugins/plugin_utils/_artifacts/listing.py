@@ -5,14 +5,14 @@ from __future__ import annotations
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
 from .._fleet.variables import HostVariables
 from .._report.text import printable
-from .artifact import BOOT_IMAGE, FILE, IMAGE, KINDS, PACKAGE, REPOSITORY, SNAP, Artifact
+from .artifact import BOOT_IMAGE, FILE, IMAGE, KINDS, PACKAGE, REPOSITORY, SNAP, Artifact, public_address
 from .catalog import DOWNLOADS
 from .planned_host import RUNNING_KERNEL, PlannedHost, RoleVariables
 
@@ -44,7 +44,7 @@ def _downloads_of(inventory: HostVariables, roles: RoleVariables) -> Iterator[tu
         raise FleetError(f"{inventory.name}: {error}") from None
     for stage, downloads in DOWNLOADS.items():
         try:
-            yield from ((stage, artifact) for artifact in downloads(host))
+            yield from ((stage, _with_its_path(artifact, host)) for artifact in downloads(host))
         except FleetError as error:
             raise FleetError(f"{inventory.name}: {error}") from None
         except (AttributeError, KeyError, TypeError, ValueError):
@@ -52,6 +52,18 @@ def _downloads_of(inventory: HostVariables, roles: RoleVariables) -> Iterator[tu
             raise FleetError(
                 f"{inventory.name}: a variable of the stage {stage} is not of the form that its role documents."
             ) from None
+
+
+def _with_its_path(artifact: Artifact, host: PlannedHost) -> Artifact:
+    """Or the reader could not tell how much of the address belongs in the variable."""
+    if artifact.kind not in (REPOSITORY, FILE) or not artifact.variable:
+        return artifact
+    value = host.get(artifact.variable)
+    if not (value and isinstance(value, str)):
+        return artifact
+    base = public_address(value, artifact.variable).rstrip("/")
+    path = artifact.name[len(base) :] if artifact.name.startswith(f"{base}/") else ""
+    return replace(artifact, path=path) if path.strip("/") else artifact
 
 
 def as_lines(artifacts: list[dict[str, Any]]) -> Iterator[str]:
@@ -63,5 +75,10 @@ def as_lines(artifacts: list[dict[str, Any]]) -> Iterator[str]:
             yield from (f"  {line}" for line in textwrap.wrap(names, _WIDTH, break_on_hyphens=False))
         else:
             yield f"{_HEADINGS[kind]}:"
-            yield from (f"  {each['name']}  ({each['variable']})" for each in members)
+            yield from (f"  {each['name']}  ({_setting(each)})" for each in members)
         yield ""
+
+
+def _setting(artifact: dict[str, Any]) -> str:
+    path = printable(artifact["path"] or "", _LONGEST_NAME)
+    return f"{artifact['variable']} + {path}" if path else str(artifact["variable"])
