@@ -78,7 +78,8 @@ class HttpClient:
         except ssl.SSLCertVerificationError as error:
             raise FleetError(
                 f"The certificate of {self.origin} is not trusted: {error.verify_message.rstrip('.')}. "
-                "Set ca_path to the certificate of its authority, and use a name that the certificate lists."
+                "Set maas_ca_path, ufm_ca_path or the like (ca_path) to the certificate of its authority, "
+                "and use a name that the certificate lists."
             ) from None
         except OSError as error:
             connection.close()

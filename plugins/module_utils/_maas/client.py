@@ -109,7 +109,9 @@ class MaasClient:
         status = response.status
         if status < 400:
             elsewhere = response.headers.get("location", "another address").split("/api/2.0/")[0]
-            return FleetError(f"{self._http.origin} redirects to {elsewhere}. If that is your MAAS, set url to it.")
+            return FleetError(
+                f"{self._http.origin} redirects to {elsewhere}. If that is your MAAS, set maas_url (url) to it."
+            )
         if status == 401:
             return _key_refused(response.text)
         if status == 403:
@@ -145,7 +147,9 @@ def _key_refused(body: str) -> FleetError:
         return FleetError(
             "MAAS refused the request because its clock and this host's are over 5 minutes apart. Synchronise them."
         )
-    return FleetError("MAAS refused the API key. Set api_key to what `maas apikey --username USER` prints.")
+    return FleetError(
+        "MAAS refused the API key. Set maas_api_key (api_key) to what `maas apikey --username USER` prints."
+    )
 
 
 def _explanation(response: Response) -> str:

@@ -35,7 +35,7 @@ class Site:
             systems = sorted(image for image in images if image.startswith("ubuntu/"))
             raise FleetError(
                 f"MAAS has no image of {wanted.distro_series}; it has {', '.join(systems) or 'none of Ubuntu'}. "
-                "Import it under Images, or set distro_series."
+                "Import it under Images, or set os_distro_series (distro_series)."
             )
         if wanted.ip_address and Move.SET_ADDRESS in moves:
             self.subnet_of(wanted.ip_address, machine)

@@ -180,7 +180,9 @@ class UfmClient:
             return RefusedError(f"UFM refused the {what}. Check the login that this task is given.", 401)
         if status < 400:
             elsewhere = self._quoted(_API_PATH.sub("", location.partition("?")[0])) or "another address"
-            return FleetError(f"{self._http.origin} redirects to {elsewhere}. If that is your UFM, set url to it.")
+            return FleetError(
+                f"{self._http.origin} redirects to {elsewhere}. If that is your UFM, set ufm_url (url) to it."
+            )
         if status == 403:
             return RefusedError(f"UFM does not allow this user {request}. Changes need a system administrator.", status)
         explanation = "" if _is_page(response) else self._quoted(response.text)
