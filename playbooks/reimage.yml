@@ -51,7 +51,7 @@
         - name: Ask MAAS about the machines  # noqa: run-once[task]
           gpufleet.cluster.maas_machine_info:
             hosts: "{{ ansible_play_hosts }}"
-            history: true
+            gather: [hardware]
           run_once: true
           delegate_to: "{{ maas_delegate_to | default('localhost') }}"
           register: _reimage_machines

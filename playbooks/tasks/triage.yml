@@ -25,7 +25,7 @@
     - name: Read MAAS's events and script results
       gpufleet.cluster.maas_machine_info:
         hosts: "{{ _os_deployment.failed_hosts | default({}) | list }}"
-        history: true
+        gather: [hardware, history]
       delegate_to: "{{ maas_delegate_to | default('localhost') }}"
       register: _triage_machines
 

@@ -35,7 +35,11 @@ class ActionModule(FleetAction):
                 raise FleetError("bmc_system_ids must be a dictionary from inventory name to Redfish system id.")
             if not isinstance(self._installations, Mapping):
                 raise FleetError("replace_installations must be a dictionary from inventory name to installation id.")
-        return super().perform()
+        result = super().perform()
+        if not self._task.diff:
+            # It names every disk again, which would take a delivery of 511 over what AWX keeps of a result.
+            result.pop("diff", None)
+        return result
 
     def single_target(self) -> Target:
         if not self.text("mac"):

@@ -38,7 +38,7 @@ options:
     type: dict
     default: {}
   maas:
-    description: The result of M(gpufleet.cluster.maas_machine_info) with C(history), for the hosts that MAAS failed.
+    description: The result of M(gpufleet.cluster.maas_machine_info) with all gathered, for the hosts that MAAS failed.
     type: dict
     default: {}
 """

@@ -13,13 +13,15 @@ description:
   - A MAC address that MAAS does not know is no failure. It has RV(exists=false).
 author: The gpufleet.cluster maintainers
 options:
-  history:
+  gather:
     description:
-      - Also return what explains a failed boot, which is RV(status_message), RV(events), RV(failed_scripts), RV(disks),
-        RV(interfaces), RV(serial) and RV(enlisted_as).
-      - This costs MAAS up to three more requests for each machine.
-    type: bool
-    default: false
+      - What to return beyond the summary. V(hardware) is RV(serial), RV(disks) and RV(interfaces).
+      - V(history) explains a failed boot, with RV(status_message), RV(events), RV(failed_scripts) and RV(enlisted_as).
+        It costs MAAS up to three more requests for each machine.
+    type: list
+    elements: str
+    choices: [hardware, history]
+    default: []
 extends_documentation_fragment:
   - gpufleet.cluster.maas
   - gpufleet.cluster.fleet
@@ -100,14 +102,14 @@ locked:
   type: bool
 status_message:
   description: MAAS's latest event.
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=history), without O(hosts)
   type: str
 events:
   description:
     - Its last 50 events, newest first, without those of level DEBUG. Each has C(type), C(description), C(level) and
       C(created), which is ISO 8601 in UTC.
     - An attempt begins with an event of type V(Commissioning) or V(Deploying).
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=history), without O(hosts)
   type: list
   elements: dict
   sample: [{"type": "Performing PXE boot", "description": "", "level": "INFO", "created": "2026-03-02T10:15:00Z"}]
@@ -115,7 +117,7 @@ failed_scripts:
   description:
     - The scripts behind a status of V(failed_commissioning), V(failed_testing) or V(failed_deployment).
     - Each has C(name), C(status) and C(output), which is the last 2,000 characters.
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=history), without O(hosts)
   type: list
   elements: dict
   sample: [{"name": "20-maas-01-install-lldpd", "status": "failed", "output": "E: Unable to locate package lldpd"}]
@@ -123,25 +125,25 @@ disks:
   description:
     - The disks in MAAS's record, each with C(name), C(model), C(serial), C(size) in bytes, and C(in_layout), which
       says whether MAAS puts anything on it.
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=hardware), without O(hosts)
   type: list
   elements: dict
 interfaces:
   description:
     - Its network ports, each with C(name), C(mac) and C(link).
     - C(link) is what commissioning last saw. MAAS has it as true for a machine that has never booted.
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=hardware), without O(hosts)
   type: list
   elements: dict
 serial:
   description: The server's serial, as commissioning read it. Null before that.
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=hardware), without O(hosts)
   type: str
 enlisted_as:
   description:
     - New machines that have the host's C(node_serial) under another MAC address, each with C(hostname), C(system_id)
       and C(mac). A server that boots from the wrong port enlists like that. Always empty without O(hosts).
-  returned: with O(history), without O(hosts)
+  returned: with O(gather=history), without O(hosts)
   type: list
   elements: dict
 hosts:
@@ -160,13 +162,16 @@ from ..module_utils._ansible.fleet import exit_pass, read_targets
 from ..module_utils._ansible.maas import MAAS_OPTIONS, connect
 from ..module_utils._maas.fleet import describe_machines
 
-ARGUMENT_SPEC = {**MAAS_OPTIONS, "history": {"type": "bool", "default": False}}
+ARGUMENT_SPEC = {
+    **MAAS_OPTIONS,
+    "gather": {"type": "list", "elements": "str", "choices": ["hardware", "history"], "default": []},
+}
 
 
 def main() -> None:
     module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
     targets = read_targets(module)
-    exit_pass(module, describe_machines(lambda: connect(module, targets), targets, module.params["history"]))
+    exit_pass(module, describe_machines(lambda: connect(module, targets), targets, module.params["gather"]))
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ options:
     type: dict
     required: true
   maas:
-    description: The result of M(gpufleet.cluster.maas_machine_info), with history.
+    description: The result of M(gpufleet.cluster.maas_machine_info), with C(hardware) gathered.
     type: dict
     required: true
   os_serials:

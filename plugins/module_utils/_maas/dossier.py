@@ -1,4 +1,4 @@
-"""Everything that MAAS has on record about how a machine's boots went."""
+"""What MAAS has on record about a machine's hardware, and how its boots went."""
 
 from __future__ import annotations
 
@@ -17,19 +17,25 @@ _EVENT_COUNT = 50
 _OUTPUT_CHARACTERS = 2000
 
 
-def read_dossier(api: MaasApi, machine: Machine | None) -> dict[str, Any]:
+def describe_hardware(machine: Machine | None) -> dict[str, Any]:
     if machine is None:
-        lists = ("events", "failed_scripts", "disks", "interfaces")
-        return {"status_message": None, "serial": None, **{name: [] for name in lists}}
+        return {"serial": None, "disks": [], "interfaces": []}
+    return {
+        "serial": machine.serial,
+        "disks": [_disk(disk) for disk in machine.disks],
+        "interfaces": [asdict(interface) for interface in machine.interfaces],
+    }
+
+
+def read_history(api: MaasApi, machine: Machine | None) -> dict[str, Any]:
+    if machine is None:
+        return {"status_message": None, "events": [], "failed_scripts": []}
     kind = SCRIPT_KINDS.get(machine.status)
     scripts = api.failed_scripts(machine, kind, with_output=True) if kind else []
     return {
         "status_message": machine.status_message,
-        "serial": machine.serial,
         "events": [_event(event) for event in api.events(machine, _EVENT_COUNT)],
         "failed_scripts": [_script(script) for script in scripts],
-        "disks": [_disk(disk) for disk in machine.disks],
-        "interfaces": [asdict(interface) for interface in machine.interfaces],
     }
 
 

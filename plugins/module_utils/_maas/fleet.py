@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from .._core.errors import FleetError
@@ -12,7 +12,7 @@ from .._core.identifiers import normalize_mac
 from .._core.steps import Step, Target
 from .api import WIDTH, MaasApi
 from .client import UnavailableError
-from .dossier import enlisted_as, read_dossier
+from .dossier import describe_hardware, enlisted_as, read_history
 from .journey import WAITING_FOR_MAAS, Journey, Shared
 from .machine import Machine, describe
 from .route import is_awaited
@@ -21,22 +21,24 @@ from .wanted import Wanted, read_wanted
 
 
 def describe_machines(
-    connect: Callable[[], MaasApi], targets: Mapping[str, Target], with_history: bool = False
+    connect: Callable[[], MaasApi], targets: Mapping[str, Target], gather: Collection[str] = ()
 ) -> Outcomes[Step]:
     macs = fan_out(targets, lambda target: normalize_mac(target.fields["mac"]), width=1)
     try:
         api = connect()
         machines = api.machines_by_mac(macs.results.values())
         has_serials = any(target.fields.get("serial") for target in targets.values())
-        strangers = api.new_machines() if with_history and has_serials else []
+        strangers = api.new_machines() if "history" in gather and has_serials else []
     except FleetError as error:
         return Outcomes({}, {**dict.fromkeys(macs.results, str(error)), **macs.failures})
 
     def look_up(name: str) -> Step:
         mac = macs.results[name]
         result = describe(machines.get(mac), mac)
-        if with_history:
-            result.update(read_dossier(api, machines.get(mac)))
+        if "hardware" in gather:
+            result.update(describe_hardware(machines.get(mac)))
+        if "history" in gather:
+            result.update(read_history(api, machines.get(mac)))
             result["enlisted_as"] = enlisted_as(strangers, mac, targets[name].fields.get("serial"))
         return Step(result)
 

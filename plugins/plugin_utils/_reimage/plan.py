@@ -31,7 +31,7 @@ class Observation:
     bmc: Mapping[str, Any]
     """As `bmc_info` returns it, which has confirmed `node_serial`."""
     machine: Mapping[str, Any]
-    """As `maas_machine_info` returns it, with history."""
+    """As `maas_machine_info` returns it, with its hardware."""
     now: float
     os_serial: str | None = None
     has_root_disk_choice: bool = False

@@ -32,7 +32,7 @@ class Evidence:
     bmc: Json = field(default_factory=dict)
     """What `bmc_health` returned. Empty if the BMC was not asked."""
     machine: Json = field(default_factory=dict)
-    """What `maas_machine_info` returned, with its history. Empty if MAAS was not asked."""
+    """What `maas_machine_info` returned, with all that it can gather. Empty if MAAS was not asked."""
 
     @property
     def kind(self) -> str | None:

@@ -14,7 +14,8 @@ TIMED_OUT = ["Marking node failed", "Failed commissioning"]
 
 def history(site):
     targets = {"gpu001": Target("gpu001", {"mac": site.server.mac, "serial": "abc1234"})}
-    return describe_machines(lambda: MaasApi(site.client()), targets, with_history=True).results["gpu001"].result
+    found = describe_machines(lambda: MaasApi(site.client()), targets, ["hardware", "history"])
+    return found.results["gpu001"].result
 
 
 @pytest.fixture
