@@ -2,7 +2,7 @@
 # The servers that are not in the sheet. Keep the quotes: without them, YAML turns some MAC addresses and serials into
 # numbers. One that has its OS already needs only ansible_host, and is never installed.
 
-# Runs Prometheus and Alertmanager.
+# Runs Prometheus and Alertmanager. If the sheet has a column Role that names it, remove this group and the next.
 head:
   hosts:
     head01:

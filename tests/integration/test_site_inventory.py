@@ -86,6 +86,17 @@ def test_the_example_is_valid_once_its_secrets_are_filled_in(tmp_path, secrets, 
     assert (run.returncode == 0) == bool(secrets)
 
 
+def test_the_example_gives_ssh_the_state_directory_in_full(tmp_path):
+    """To SSH, ~ is the account's home. To everything else it is $HOME, which sudo or a container may have changed."""
+    show = ["-m", "ansible.builtin.debug", "-a", "var=ansible_ssh_common_args"]
+
+    run = run_ansible(
+        tmp_path, "ansible", "-i", PROJECT / "inventories/example", "head01", *show, env={"HOME": str(tmp_path)}
+    )
+
+    assert f"={tmp_path}/.local/state/gpufleet/known_hosts" in run.stdout
+
+
 def test_a_host_whose_os_is_not_ours_to_manage_is_never_given_to_maas(tmp_path):
     maas = {"maas_url": "http://127.0.0.1:9", "maas_api_key": "a:b:c", "ansible_host_key_checking": False}
     hosts = {

@@ -4,19 +4,23 @@ gpufleet_state_dir: ~/.local/state/gpufleet
 
 # SSH. MAAS puts its user's keys on the account `ubuntu`.
 ansible_user: ubuntu
+# ansible_ssh_private_key_file: ~/.ssh/cluster  # If it is not your usual key.
 ansible_ssh_common_args: >-
-  -o 'UserKnownHostsFile={{ gpufleet_state_dir }}/known_hosts ~/.ssh/known_hosts'
+  -o 'UserKnownHostsFile={{ gpufleet_state_dir | expanduser }}/known_hosts ~/.ssh/known_hosts'
   -o StrictHostKeyChecking=yes
 
 # BMCs. Their factory certificates are self-signed: pin them by running once with -e bmc_pin_new_certs=true.
 bmc_username: root
 bmc_password: "{{ vault_bmc_password }}"  # The factory's, for the servers that have none in the sheet.
 bmc_password_secret: "{{ vault_bmc_password_secret }}"  # Each BMC gets a password of its own, derived from this.
+# If the sheet has only the BMCs' MAC addresses: see docs/bmc-access.md.
+# bmc_lease_files: [/var/snap/maas/common/maas/dhcp/dhcpd.leases]
 # bmc_delegate_to: head01  # If only that host reaches the BMCs. It needs the Python package redfish.
 
 # MAAS. Remove these two if every server has its OS already.
 maas_url: http://192.0.2.5:5240/MAAS
 maas_api_key: "{{ vault_maas_api_key }}"
+os_distro_series: jammy  # Or noble. MAAS must have its image.
 # The one disk that is wiped. Without this, MAAS may choose a data drive.
 os_root_disk: {model: "*BOSS*"}
 
