@@ -18,8 +18,6 @@ WIDTH = 64
 ROUNDS = 2
 SHARE_HANGING = 0.05
 DEADLINE_SECONDS = 20
-# OpenSSH's default, sntrup761, costs so much that it would hide all else.
-KEY_EXCHANGE = "-oKexAlgorithms=curve25519-sha256"
 
 
 def run(count: int = FLEET) -> list[Figure]:
@@ -73,7 +71,7 @@ def _publish_everywhere(cluster: Cluster) -> int:
 
 
 def _fetch_with_xargs(cluster: Cluster) -> Cost:
-    ssh = ["ssh", "-l", access.USER, "-p", str(cluster.port), "-i", str(cluster.key), "-oBatchMode=yes", KEY_EXCHANGE]
+    ssh = ["ssh", "-l", access.USER, "-p", str(cluster.port), "-i", str(cluster.key), "-oBatchMode=yes"]
     ssh += [f"-oUserKnownHostsFile={cluster.known_hosts}", "-oStrictHostKeyChecking=yes"]
     addresses = "\n".join(map(cluster.address, cluster.names))
     return _measure(["xargs", f"-P{WIDTH}", "-I{}", *ssh, "{}", "cat", VERDICT_FILE], cluster, addresses)
@@ -99,7 +97,7 @@ def _listed(seconds: Iterable[float]) -> str:
 
 def _playbook(cluster: Cluster, *arguments: str) -> list[str]:
     program = ansible_program("ansible-playbook")
-    return [program, "-i", str(cluster.inventory), f"--ssh-extra-args={KEY_EXCHANGE}", *arguments, "health.yml"]
+    return [program, "-i", str(cluster.inventory), *arguments, "health.yml"]
 
 
 def _measure(argv: list[str], cluster: Cluster, stdin: str = "") -> Cost:

@@ -50,6 +50,8 @@ def _add_programs(node: LightNode) -> None:
         if stand_in.is_file():
             files.copy_file(stand_in, node.path("/usr/bin") / stand_in.stem, {})
     node.path("/usr/bin/python3").symlink_to(node.python)
+    # A server has the standard library, and none of this machine's packages.
+    node.write("/usr/pyvenv.cfg", "include-system-site-packages = false\n")
     for name in _REAL_PROGRAMS.split():
         program = shutil.which(name, path=os.defpath)
         if program is not None and not node.path(f"/usr/bin/{name}").exists():

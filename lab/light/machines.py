@@ -42,6 +42,7 @@ class Machines(Layout):
     def clear(self, fault: str, name: str) -> None:
         """Repair the node and start it anew. What was installed on its disk stays, and so do its other faults."""
         if fault in self.faults(name):
+            self._end_processes(name)
             self._rebuild(name, without={fault, fault + cures.LASTING})
 
     def reboot(self, name: str) -> None:
@@ -87,11 +88,14 @@ class Machines(Layout):
         sharing.share(self._template, node)
         building.give_identity(node)
 
-    def _boot(self, name: str, cause: str, cured: Iterable[str]) -> None:
-        files.write(self.booting / name, "")
+    def _end_processes(self, name: str) -> None:
         for process in self.processes_under(self.node(name).root):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(process, signal.SIGKILL)
+
+    def _boot(self, name: str, cause: str, cured: Iterable[str]) -> None:
+        files.write(self.booting / name, "")
+        self._end_processes(name)
         self._rebuild(name, without=set(cured))
         if "hangs-at-boot" in self.faults(name):
             self.node(name).write(access.UNREACHABLE, "")

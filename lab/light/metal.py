@@ -117,7 +117,7 @@ class Delivery:
     def inventory(self) -> Path:
         return self.cluster.directory / "delivery"
 
-    def write_inventory(self) -> None:
+    def write_inventory(self, **more: object) -> None:
         self._write_sheet()
         plugin = {"plugin": "gpufleet.cluster.handover", "path": "../servers.csv"}
         files.write(self.inventory / "lab.handover.yml", json.dumps(plugin, indent=2))
@@ -141,6 +141,7 @@ class Delivery:
             "bios_timeout": 20,
             "gpufleet_poll_interval": 1,
             "gpufleet_stagger_interval": 0,
+            **more,
         }
         files.write(self.inventory / "group_vars" / "all.json", json.dumps(variables, indent=2))
 
