@@ -8,7 +8,7 @@ export LC_ALL := C.UTF-8
 SCENARIOS := default existing_os
 LAB_TESTS := not slow
 
-.PHONY: help venv agent demo bench year manual picture test test-all lint test-unit test-lab test-cores
+.PHONY: help venv agent demo bench rehearsal year manual picture test test-all lint test-unit test-lab test-cores
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -30,6 +30,9 @@ demo: venv ## Run site.yml and heal.yml on the lab, or without root health.yml o
 
 bench: venv ## Measure the checks, Slurm's hooks, the sweep, the sheet, the BMCs, the fabric, planning, acceptance, jobs and the mirrors against their targets
 	python -m benchmarks
+
+rehearsal: venv ## Take 511 simulated servers and their fabric, with planted faults, through the playbooks; ARGS="--size 32" is quick
+	@python -m rehearsal.bringup $(ARGS)
 
 year: venv ## Simulate a year of failures against the real repair policy; ARGS="--help" lists what you can choose
 	@python -m rehearsal.year $(ARGS)

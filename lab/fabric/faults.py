@@ -1,6 +1,6 @@
 """The fabric's named faults. Each is planted in ports or in a switch, and has a place of its own if none is named."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +32,16 @@ def plant(lab: FabricLab, name: str, *targets: Port | str) -> list[Any]:
         with lab.changing() as state:
             state.faults.append(entry)
     return found
+
+
+def plant_all(lab: FabricLab, faults: Sequence[tuple[str, Sequence[Port]]]) -> None:
+    """OpenSM reroutes a few times for all of them, and not for each."""
+    flapping = [port for name, ports in faults if name == "flapping-link" for port in ports]
+    _flap(lab, *flapping)
+    with lab.changing() as state:
+        state.faults += [["flapping-link", str(port)] for port in flapping]
+        for name, ports in faults:
+            plant(lab, name, *ports)
 
 
 def clear(lab: FabricLab, name: str, *targets: Port | str) -> None:
@@ -99,11 +109,12 @@ def _grow(**steps: int) -> tuple[Callable[..., None], Callable[..., None]]:
     return start, stop
 
 
-def _flap(lab: FabricLab, port: Port) -> None:
-    for _flap in range(_FLAPS):
-        lab.unlink(port, _FLAP)
-        lab.relink(port, _FLAP)
-    for end in lab.cable(port):
+def _flap(lab: FabricLab, *ports: Port) -> None:
+    for change in (lab.unlink, lab.relink) * _FLAPS:
+        with lab.changing():
+            for port in ports:
+                change(port, _FLAP)
+    for end in (end for port in ports for end in lab.cable(port)):
         lab.counters.add(end, LinkDownedCounter=_FLAPS)
 
 

@@ -1,7 +1,6 @@
 """The job templates on light nodes. Every launch also checks for secrets and for results that are too large."""
 
 import json
-import os
 import time
 from dataclasses import replace
 
@@ -10,15 +9,11 @@ import pytest
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.ledger import open_ledger
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Stage
 from lab.light.cluster import running
-from lab.light.day_zero import STAGES
-from lab.light.metal import delivered
-from tests.support.awx import LARGEST_RESULT, Awx, synced
+from tests.support.awx import Awx, synced
 from tests.support.ledgers import XID_79, case_of, server, write
 from tests.support.postgres import ledger_in_postgres
 
 pytestmark = pytest.mark.slow
-HOSTS = int(os.environ.get("GPUFLEET_TEST_HOSTS", "32"))
-REFERENCE_SIZE = 511
 REPAIR = {"heal_drain": True, "heal_incident_size": 50, "ledger_url": "{{ vault_ledger_url }}"}
 
 
@@ -117,44 +112,3 @@ def test_what_cannot_be_done_safely_in_awx_is_refused(cluster, ledger_url):
 
     del awx.inventory["gpu_nodes"]["vars"]["gpufleet_state_dir"]
     assert "would end with it" in awx.launch("health", status=2).output
-
-
-def test_a_delivery_keeps_its_trust_between_jobs_and_every_result_would_fit_at_511_hosts(tmp_path, ledger_url):
-    with running(tmp_path, HOSTS) as cluster, delivered(cluster) as delivery:
-        state = cluster.directory / "state"
-        state.mkdir()
-        inventory = synced(tmp_path, delivery.inventory, **REPAIR, bmc_pin_new_certs=False)
-        variables = inventory["all"]["vars"]
-        credentials = {
-            "BMC": {"secret": variables["bmc_password_secret"], "password": "factory-0001"},
-            "MAAS": {"api_key": variables["maas_api_key"]},
-            "ledger": {"url": ledger_url},
-        }
-        variables.update(bmc_password_secret="{{ vault_bmc_password_secret }}", maas_api_key="{{ vault_maas_api_key }}")
-        awx = Awx(tmp_path, inventory, credentials)
-        awx.launch("ledger", in_workflow=True)
-        trusting = {"bmc_pin_new_certs": "true"}
-
-        jobs = {
-            "site": awx.launch("site", answers=trusting, arguments=["--tags", STAGES, "--forks 16"], in_workflow=True)
-        }
-        for name in cluster.names[::16]:
-            cluster.plant("xid-79", name)
-        for name in ("health", "heal", "status", "diagnose", "artifacts"):
-            jobs[name] = awx.launch(name, arguments=["--forks 16"], status=None)
-
-        faulty = len(cluster.names[::16])
-        assert jobs["site"].artifacts["gpufleet_site"]["counts"] == {"finished": HOSTS, "unfinished": 0}
-        assert jobs["health"].artifacts["gpufleet_health"]["counts"]["healthy"] == HOSTS - faulty, jobs["health"]
-        for name, job in jobs.items():
-            print(name, job.largest_result)
-            assert job.artifacts, job
-        assert {
-            name: job.largest_result
-            for name, job in jobs.items()
-            if job.largest_result[0] * REFERENCE_SIZE / HOSTS > LARGEST_RESULT
-        } == {}
-
-        (state / "known_hosts").write_text("")
-        strange = awx.launch("health", arguments=["--limit gpu002"])
-        assert strange.artifacts["gpufleet_health"]["unknown_hosts"] == ["gpu002"]

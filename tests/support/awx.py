@@ -16,6 +16,7 @@ import yaml
 from tests.support.playbooks import ANSIBLE_BIN, PROJECT, ansible_environment
 
 LARGEST_RESULT = 700_000
+REFERENCE_SIZE = 511
 SITE, TEMPLATES, SCHEDULES = (
     yaml.safe_load((PROJECT / "awx" / f"{name}.yml").read_text()) for name in ("site", "templates", "schedules")
 )

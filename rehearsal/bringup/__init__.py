@@ -1,0 +1,1 @@
+"""A delivery of servers and a fabric with planted faults, taken through the real playbooks: `make rehearsal`."""
