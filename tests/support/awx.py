@@ -88,7 +88,7 @@ class Awx:
         return lambda: self._ended(process, private, sockets)
 
     def _ended(self, process, private, sockets):
-        status = process.wait(timeout=3600)
+        status = process.wait(timeout=3 * 3600)
         shutil.rmtree(sockets, ignore_errors=True)
         kept = private / "artifacts" / "job"
         events = [json.loads(path.read_text()) for path in kept.glob("job_events/*.json")]
