@@ -5,18 +5,19 @@ import os
 import sys
 from collections.abc import Callable
 
-from benchmarks import acceptance, bmcs, fabric, jobs, mirrors, node, repair, sheet, slurm, sweep
-from benchmarks.figures import Figure
+from benchmarks import acceptance, bmcs, fabric, jobs, mirrors, node, repair, report, sheet, slurm, sweep
+from benchmarks.figures import SMALL_FLEET, Figure
 
 BENCHMARKS: dict[str, Callable[[int | None], list[Figure]]] = {
     "node": lambda size: node.run(),
     "slurm": lambda size: slurm.run(),
-    "sweep": lambda size: sweep.run(size or sweep.FLEET),
-    "sheet": lambda size: sheet.run(size or sheet.ROWS),
-    "bmcs": lambda size: bmcs.run(size or bmcs.FLEET),
-    "fabric": lambda size: fabric.run(size or fabric.HOSTS),
-    "repair": lambda size: repair.run(size or repair.FLEET),
-    "acceptance": lambda size: acceptance.run(size or acceptance.FLEET),
+    "sweep": lambda size: sweep.run(size or SMALL_FLEET),
+    "sheet": lambda size: sheet.run(size or SMALL_FLEET),
+    "bmcs": lambda size: bmcs.run(size or SMALL_FLEET),
+    "fabric": lambda size: fabric.run(size or SMALL_FLEET),
+    "repair": lambda size: repair.run(size or SMALL_FLEET),
+    "report": lambda size: report.run(size or SMALL_FLEET),
+    "acceptance": lambda size: acceptance.run(size or SMALL_FLEET),
     "jobs": lambda size: jobs.run(size or jobs.RANKS),
     "mirrors": lambda size: mirrors.run(size or mirrors.CLIENTS),
 }

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from benchmarks.acceptance_world import Fault, World, of_host
-from benchmarks.figures import Figure
+from benchmarks.figures import SMALL_FLEET, Figure, Measured, Targets
 from plugins.module_utils._core.profiles import Profile, resolve_profile
 from plugins.module_utils._node.accept.results import Status
 from plugins.plugin_utils._accept.judging.records import Candidate, Judgement
 from plugins.plugin_utils._accept.search.search import conclude, next_teams
 from plugins.plugin_utils._accept.search.trials import Trial
 
-FLEET = 511
 SEEDS = range(7000, 7030)
 """No test uses these."""
 _ENDLESS = 200
@@ -54,7 +53,7 @@ def search(
     return Searched(conclude(test, candidates, rounds, gone), rounds)
 
 
-def simulate(test: str, seeds: Iterable[int], is_worst_case: bool, count: int = FLEET) -> Tally:
+def simulate(test: str, seeds: Iterable[int], is_worst_case: bool, count: int = SMALL_FLEET) -> Tally:
     """Up to 5% of the nodes are 20% to 90% slow. In the worst case 5% are, and by exactly 20%."""
     planted = found = accused = unproven = 0
     rounds = []
@@ -88,36 +87,57 @@ def rounds_to_isolate(size: int, seed: int) -> int:
     return sum(len(trials[0].members) == size for trials in searched.rounds)
 
 
-def run(count: int = FLEET, seeds: Sequence[int] = SEEDS) -> list[Figure]:
+def run(count: int, seeds: Sequence[int] = SEEDS) -> list[Figure]:
     figures = []
     for test in ("nccl_pair", "rdma_pair"):
+        sound = fmean(len(search(test, World(count, seed=seed)).rounds) for seed in seeds[:3])
         for is_worst_case, case in ((False, "up to 5% at least 20% slow"), (True, "5% exactly 20% slow")):
-            tally, name = simulate(test, seeds, is_worst_case, count), f"{test} on {count} nodes, {case}"
-            method = f"{len(seeds)} fleets with 3% noise"
-            figures += [
-                Figure(
-                    f"{name}: found",
-                    100 * tally.found / tally.planted if tally.planted else 100,
-                    99,
-                    "%",
-                    f"{tally.found} of {tally.planted} in {method}.",
-                    True,
-                ),
-                Figure(
-                    f"{name}: good nodes accused",
-                    tally.accused,
-                    0,
-                    "nodes",
-                    f"{tally.unproven} were left as not tested.",
-                ),
-                Figure(
-                    f"{name}: rounds", fmean(tally.rounds), 4, "rounds", f"The mean. The most were {max(tally.rounds)}."
-                ),
-            ]
-    for size in (2**power for power in range(3, (count // 2).bit_length() + 1)):
-        rounds = fmean(rounds_to_isolate(size, seed) for seed in seeds[:3])
-        method = "With two such groups in the fleet; the mean of 3 fleets, the first round included."
-        figures.append(
-            Figure(f"Isolating one node in a group of {size}", rounds, math.log2(size) + 5, "rounds", method)
-        )
-    return figures
+            tally = simulate(test, seeds, is_worst_case, count)
+            figures += _of_pairs(f"{test} on {count} nodes, {case}", tally, count, sound)
+    sizes = [2**power for power in range(3, (count // 2).bit_length() + 1)]
+    return [*figures, *(_of_a_group(size, seeds[:3]) for size in sizes)]
+
+
+def _of_pairs(name: str, tally: Tally, count: int, rounds_if_sound: float) -> list[Figure]:
+    fleets = len(tally.rounds)
+    return [
+        Figure(
+            f"{name}: found",
+            Measured(tally.found),
+            "those planted",
+            Measured(tally.planted),
+            "nodes",
+            Targets(least_ratio=0.99),
+            f"In {fleets} fleets with 3% noise.",
+        ),
+        Figure(
+            f"{name}: accused though good",
+            Measured(tally.accused),
+            "the good ones",
+            Measured(fleets * count - tally.planted),
+            "nodes",
+            Targets(most_amount=0),
+            f"{tally.unproven} were left as not tested.",
+        ),
+        Figure(
+            f"{name}: rounds",
+            Measured(fmean(tally.rounds)),
+            "those of a sound fleet",
+            Measured(rounds_if_sound),
+            "rounds",
+            Targets(most_amount=4),
+            f"The mean. The most were {max(tally.rounds)}.",
+        ),
+    ]
+
+
+def _of_a_group(size: int, seeds: Sequence[int]) -> Figure:
+    return Figure(
+        f"Isolating one node in a group of {size}",
+        Measured(fmean(rounds_to_isolate(size, seed) for seed in seeds)),
+        "those of halving it",
+        Measured(math.log2(size)),
+        "rounds",
+        Targets(most_amount=math.log2(size) + 5),
+        f"With two such groups in the fleet; the mean of {len(seeds)} fleets, the first round included.",
+    )

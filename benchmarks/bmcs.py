@@ -15,11 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.costs import Cost, ansible_program, measure
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, Targets
 from lab.bmc import BmcSpec, SimulatedBmc
 from lab.paths import PROJECT
 
-FLEET = 511
 REQUEST_SECONDS = 0.3
 REFERENCE = "ansible==12.3.0"
 REFERENCE_ENVIRONMENT = PROJECT / ".venv-bench"
@@ -45,7 +44,7 @@ class Side:
     memory_interval: float
 
 
-def run(count: int = FLEET) -> list[Figure]:
+def run(count: int) -> list[Figure]:
     sides = _ours(), _theirs()
     with tempfile.TemporaryDirectory() as name, _simulated(count) as bmcs:
         directory = Path(name)
@@ -65,27 +64,20 @@ def run(count: int = FLEET) -> list[Figure]:
     avoidable = their_requests * _seconds_to_load_authorities()
     return [
         Figure(
-            f"Controller CPU that redfish_info takes to read {count} BMCs, against bmc_info",
-            theirs.cpu / ours.cpu,
-            30,
-            "times",
-            f"{theirs.cpu:.1f} s against {ours.cpu:.1f} s of user and system time in the whole process tree, with "
-            f"Ansible's start; {theirs.wall:.0f} s against {ours.wall:.0f} s on the clock. Both read equal serials, "
-            f"models, states, MAC addresses and BIOS settings, in {their_requests} and {our_requests} requests of "
+            f"Controller CPU of bmc_info over {count} BMCs",
+            ours.of_cpu,
+            "that of redfish_info",
+            theirs.of_cpu,
+            "s",
+            Targets(most_ratio=1 / 40, most_megabytes=300),
+            "User and system time in the whole process tree, with Ansible's start; "
+            f"{ours.wall:.0f} s against {theirs.wall:.0f} s on the clock. Both read equal serials, "
+            f"models, states, MAC addresses and BIOS settings, in {our_requests} and {their_requests} requests of "
             f"{REQUEST_SECONDS} s. Each is one task, on ansible-core {version('ansible-core')} with this project's "
             f"ansible.cfg, and verifies no certificate. redfish_info is that of {REFERENCE}, with its defaults. "
             f"About {avoidable:.0f} s of its time go on loading the system's authorities for each request. With a "
-            f"small ca_path it is spared that, and the figure would be {(theirs.cpu - avoidable) / ours.cpu:.1f}.",
-            more_is_better=True,
-        ),
-        Figure(
-            f"Peak memory of bmc_info over {count} BMCs",
-            ours.megabytes,
-            300,
-            "MB",
-            f"The proportional set size of the whole process tree, sampled every {sides[0].memory_interval} s. "
-            f"redfish_info takes {theirs.megabytes:.0f} MB, or {theirs.megabytes / ours.megabytes:.1f} times as much.",
-        ),
+            f"small ca_path it is spared that, and the ratio would be 1/{(theirs.cpu - avoidable) / ours.cpu:.0f}.",
+        )
     ]
 
 

@@ -2,13 +2,11 @@
 
 import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-from benchmarks.figures import Figure
+from benchmarks.costs import Cost, least, measure, measure_call
+from benchmarks.figures import Figure, Measured, Targets
 from benchmarks.table_walk import Pair, TableWalk
 from lab.fabric import faults
 from lab.fabric.lab import FabricLab, running
@@ -24,20 +22,17 @@ from plugins.plugin_utils._fabric.cabling.check import check_cabling
 from plugins.plugin_utils._fabric.cabling.reader import read_plan
 from plugins.plugin_utils._fabric.findings import FabricFinding
 
-HOSTS, RAILS = 511, 8
+RAILS = 8
 REPEATS, SEEDS = 3, 5
-T = TypeVar("T")
 
 
-def run(hosts: int = HOSTS) -> list[Figure]:
+def run(hosts: int) -> list[Figure]:
     with tempfile.TemporaryDirectory() as name, running(Path(name), Spec(hosts, RAILS)) as lab:
         return [*_burn_in(lab), _cabling(lab)]
 
 
-def _timed(work: Callable[[], T]) -> tuple[float, T]:
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
+def _cost_of(lab: FabricLab, tool: str, *arguments: str) -> Cost:
+    return least([measure([str(lab.real_program(tool)), *arguments], lab.directory) for _ in range(REPEATS)])
 
 
 def _save_discovery(lab: FabricLab) -> Connection:
@@ -48,21 +43,18 @@ def _save_discovery(lab: FabricLab) -> Connection:
 
 def _cabling(lab: FabricLab) -> Figure:
     ports = faults.plant(lab, "swapped-cables")
-    making, checking = [], []
-    for _repeat in range(REPEATS):
-        seconds, saved = _timed(lambda: _save_discovery(lab))
-        making.append(seconds)
-        seconds, findings = _timed(partial(_check, saved, lab.plan))
-        checking.append(seconds)
-        if len(findings) != 1 or ports[0].node not in findings[0].finding.message:
-            raise RuntimeError(f"One swapped pair was planted, and the check found {findings[:5]}")
+    check = partial(_check, _save_discovery(lab), lab.plan)
+    findings = check()
+    if len(findings) != 1 or ports[0].node not in findings[0].finding.message:
+        raise RuntimeError(f"One swapped pair was planted, and the check found {findings[:5]}")
     return Figure(
         f"Reading a saved discovery of {len(lab.wiring.cables)} links and comparing it with the plan",
-        min(checking) / min(making),
-        1,
-        "times ibnetdiscover's time",
-        f"{min(checking):.2f} s to read both files and find the one swapped pair, without Ansible's start, against "
-        f"{min(making):.2f} s for ibnetdiscover over ibsim to make the file; wall time, best of {REPEATS} each.",
+        measure_call(check, REPEATS).on_the_clock,
+        "the time that ibnetdiscover takes to make it",
+        _cost_of(lab, "ibnetdiscover").on_the_clock,
+        "s",
+        Targets(most_ratio=1),
+        f"It reads both files and finds the one swapped pair, without Ansible's start; best of {REPEATS} each.",
     )
 
 
@@ -72,7 +64,7 @@ def _check(saved: Connection, plan: Path) -> list[FabricFinding]:
 
 def _burn_in(lab: FabricLab) -> list[Figure]:
     fabric, tables = discover(_save_discovery(lab)), lab.real("dump_fts", "-n")
-    seconds, rounds = _timed(lambda: _plan(lab, fabric, tables))
+    rounds = _plan(lab, fabric, tables)
     walk = TableWalk(lab.wiring, lab.lids(), tables)
     for pairs in rounds:
         if any(len(set(adapters)) < len(pairs) for adapters in zip(*pairs, strict=True)):
@@ -83,15 +75,23 @@ def _burn_in(lab: FabricLab) -> list[Figure]:
     return [
         Figure(
             f"Burn-in of {len(lab.wiring.hosts)} hosts",
-            len(rounds),
-            2,
+            Measured(len(rounds)),
+            "those of random pairing",
+            Measured(statistics.median(at_random)),
             "rounds",
+            Targets(most_amount=2),
             f"A separate walk of OpenSM's tables finds load on all {len(walk.routable)} directions of links that any "
-            f"route between GPU hosts takes, of {2 * len(lab.wiring.cables)}. Random pairing needs "
-            f"{statistics.median(at_random)} rounds (median of {SEEDS} seeds, {at_random[0]} to {at_random[-1]}).",
+            f"route between GPU hosts takes, of {2 * len(lab.wiring.cables)}. Random pairing counts with the median "
+            f"of {SEEDS} seeds, which took {at_random[0]} to {at_random[-1]}.",
         ),
         Figure(
-            "Planning that burn-in", seconds, 15, "s", "From the text of `dump_fts -n` to the pairs; wall time, once."
+            "Planning that burn-in",
+            measure_call(partial(_plan, lab, fabric, tables), rounds=1).on_the_clock,
+            "the time that dump_fts takes to read the tables",
+            _cost_of(lab, "dump_fts", "-n").on_the_clock,
+            "s",
+            Targets(most_amount=15),
+            "From the text of `dump_fts -n` to the pairs, once.",
         ),
     ]
 

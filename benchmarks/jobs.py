@@ -2,10 +2,11 @@
 
 import json
 import tempfile
+import time
 from pathlib import Path
 
-from benchmarks.costs import measure
-from benchmarks.figures import Figure
+from benchmarks.costs import measure, own_megabytes_of
+from benchmarks.figures import Figure, Measured, Targets
 from lab import paths
 from lab.commands import call
 from tests.support import training
@@ -28,10 +29,10 @@ _FAULT = "RuntimeError: CUDA error: uncorrectable ECC error encountered"
 def run(ranks: int) -> list[Figure]:
     call("make", "--silent", "-C", paths.PROJECT, "agent")
     program = paths.PROJECT / "build/gpufleet"
-    return [*_diagnosis(program, ranks, one_file=True), *_diagnosis(program, ranks, one_file=False), _restart(program)]
+    return [_diagnosis(program, ranks, one_file=True), _diagnosis(program, ranks, one_file=False), _restart(program)]
 
 
-def _diagnosis(program: Path, ranks: int, one_file: bool) -> list[Figure]:
+def _diagnosis(program: Path, ranks: int, one_file: bool) -> Figure:
     guilty = _GUILTY_RANK % ranks
     with tempfile.TemporaryDirectory() as name:
         logs = Path(name, "logs")
@@ -42,12 +43,14 @@ def _diagnosis(program: Path, ranks: int, one_file: bool) -> list[Figure]:
         size = sum(path.stat().st_size for path in logs.iterdir())
         # Its exit status says that the job has failed.
         cost = measure(["sh", "-c", f"{program} diagnose --json {logs}; true"], Path(name), memory_interval=0.2)
+        grep = measure(["grep", "-rcE", "Error|step: +[0-9]+", str(logs)], Path(name))
     diagnosis = json.loads(cost.output)
     if (diagnosis["suspect_ranks"], diagnosis["speed"]["timed_steps"]) != ([guilty], steps):
         raise SystemExit(f"The diagnosis is wrong: {cost.output}")
     what = f"Diagnosing the logs of {ranks} ranks in {'one file' if one_file else 'a file each'}"
-    method = f"{size / 1e9:.2f} GB, in which every rank reports {steps} steps in colour and then a traceback"
-    return [Figure(what, cost.wall, 30, "s", method), Figure(f"{what}, memory", cost.megabytes, 300, "MB", method)]
+    method = f"{size / 1e9:.2f} GB, in which every rank reports {steps} steps in colour and then a traceback."
+    targets = Targets(most_amount=30, most_megabytes=300)
+    return Figure(what, cost.on_the_clock, "grep's count of errors and steps", grep.on_the_clock, "s", targets, method)
 
 
 def _steps(ranks: range, step: int) -> str:
@@ -66,16 +69,21 @@ def _write_log(path: Path, ranks: range, steps: int, guilty: int) -> None:
 def _restart(program: Path) -> Figure:
     with training.workplace(program.read_bytes()) as place, place.slurm("slurm", ["node1", "node2", "node3"]) as slurm:
         job = place.new_job("hanging")
+        submitted_at = time.time()
         job.submit(slurm, "hang:10", f"--hang-timeout={_HANG_TIMEOUT}")
         fault_at = job.wait_for_fault("hang")
+        megabytes = own_megabytes_of(int(call("pgrep", "--oldest", "--full", f"{place.program} supervise")))
         job.wait()
         attempts = job.record["attempts"]
         if job.record["state"] != "finished" or attempts[-1]["hosts"] != ["node1", "node3"]:
             raise SystemExit(f"The job has not finished on the spare:\n{job.log.read_text()}")
-    method = (
-        f"from a rank's hang to the first step on the spare, less the hang timeout of {_HANG_TIMEOUT} s; PyTorch on "
-        "the CPU, on real Slurm with its default timers, as an ordinary user"
-    )
     return Figure(
-        "A hung job is back at work", attempts[-1]["first_step_at"] - fault_at - _HANG_TIMEOUT, 60, "s", method
+        "A hung job is back at work",
+        Measured(attempts[-1]["first_step_at"] - fault_at - _HANG_TIMEOUT, megabytes),
+        "its first start",
+        Measured(attempts[0]["first_step_at"] - submitted_at),
+        "s",
+        Targets(most_amount=60),
+        f"From a rank's hang to the first step on the spare, less the hang timeout of {_HANG_TIMEOUT} s; PyTorch on "
+        "the CPU, on real Slurm with its default timers. The memory is the supervisor's.",
     )

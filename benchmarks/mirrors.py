@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, Measured, Targets
 from tests.support.mirrors.files import S3, file_mirror
 from tests.support.mirrors.registries import registry_mirror, start_registry
 from tests.support.mirrors.seaweed import MISSING
@@ -36,8 +36,15 @@ def _layer(clients: int, kind: str) -> Figure:
         with ThreadPoolExecutor(clients) as pool:
             list(pool.map(plain.pull, ["library/b"] * clients))
         through_mirror, through_plain = (len(mirror.uplink.downloads(layer)) for layer in (ours, theirs))
-    method = f"{_conditions(clients, kind)} A plain pull-through registry: {through_plain}."
-    return Figure(f"Downloads of a layer from a {kind} upstream", through_mirror, 2, "downloads", method)
+    return Figure(
+        f"Downloads of a layer from a {kind} upstream",
+        Measured(through_mirror),
+        "those of a plain pull-through registry",
+        Measured(through_plain),
+        "downloads",
+        Targets(most_amount=2),
+        _conditions(clients, kind),
+    )
 
 
 def _objects(clients: int) -> list[Figure]:
@@ -54,8 +61,17 @@ def _objects(clients: int) -> list[Figure]:
             through_mirror, without = (
                 sum(each.size for each in mirror.uplink.downloads(f"/{kind}/{name}")) / _BYTES for name in "ab"
             )
-            method = f"{_conditions(clients, kind)} Without the mirror: {without:.1f} times."
-            figures.append(Figure(f"Bytes of an object from a {kind} upstream", through_mirror, 2, "times", method))
+            figures.append(
+                Figure(
+                    f"Bytes of an object from a {kind} upstream",
+                    Measured(through_mirror),
+                    "those without the mirror",
+                    Measured(without),
+                    "copies",
+                    Targets(most_amount=2),
+                    _conditions(clients, kind),
+                )
+            )
     return figures
 
 

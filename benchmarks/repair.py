@@ -2,13 +2,13 @@
 
 import shutil
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from benchmarks.costs import Cost, least
-from benchmarks.figures import Figure
+from benchmarks.costs import Cost, measure_call
+from benchmarks.figures import Figure, growth, in_proportion
 from benchmarks.repair_history import NOW, YEAR, a_year_of, fault
 from plugins.module_utils._core.scheduling import REASON_PREFIX, Cap, Holder, NodeState
 from plugins.plugin_utils._ledger.ledger import create_ledger, open_ledger
@@ -17,7 +17,6 @@ from plugins.plugin_utils._repair.observations import Observations, Sighting
 from plugins.plugin_utils._repair.rounds import decide
 from plugins.plugin_utils._repair.settings import Settings
 
-FLEET = 5000
 ROUNDS = 3
 NEW_FAULTS = (79, 119)
 _SETTINGS = Settings(drain=True, reboot=True, tickets=True, max_out="50%")
@@ -46,30 +45,32 @@ class _Scheduler:
         """There are no nodes to tell."""
 
 
-def run(count: int = FLEET) -> list[Figure]:
-    history = a_year_of(count)
+def run(count: int) -> list[Figure]:
+    sizes = in_proportion(count)
+    (small,) = _plan(sizes[0], _SETTINGS)
+    large, whole_year = _plan(sizes[1], _SETTINGS, replace(_SETTINGS, repeat_window=YEAR))
+    method = (
+        f"Open and read a SQLite ledger with a year of history, plan, and write the drains and orders for "
+        f"{len(NEW_FAULTS)} new faults; best of {ROUNDS}. With a heal_repeat_window that reads the whole year, "
+        f"{whole_year.wall:.2f} s."
+    )
+    figure = growth("The repair plan", large.on_the_clock, small.on_the_clock, sizes, "s", method)
+    return [replace(figure, targets=replace(figure.targets, most_amount=5))]
+
+
+def _plan(count: int, *variants: Settings) -> list[Cost]:
+    history, costs = a_year_of(count), []
     observations, nodes = _the_present(history)
     with tempfile.TemporaryDirectory() as name:
         original = Path(name, "original.sqlite")
         create_ledger(f"sqlite:///{original}")
         with open_ledger(f"sqlite:///{original}") as ledger, ledger.locked(0):
             ledger.write(history)
-        megabytes = original.stat().st_size / 2**20
-        usual, whole_year = (
-            least([_decide(original, observations, nodes, settings) for _ in range(ROUNDS)])
-            for settings in (_SETTINGS, replace(_SETTINGS, repeat_window=YEAR))
-        )
-    return [
-        Figure(
-            f"Planning repairs for {count} hosts with a year of history",
-            usual.wall,
-            5,
-            "s",
-            f"Open and read a SQLite ledger of {megabytes:.0f} MB ({len(history.cases)} cases, {len(history.events)} "
-            f"events), plan, and write the drains and orders for {len(NEW_FAULTS)} new faults; best of {ROUNDS}, with "
-            f"{usual.cpu:.2f} CPU s. With a heal_repeat_window that reads the whole year, {whole_year.wall:.2f} s.",
-        )
-    ]
+        for settings in variants:
+            # A plan changes its ledger. One more round measures the memory.
+            copies = [shutil.copyfile(original, Path(name, f"{round_}.sqlite")) for round_ in range(ROUNDS + 1)]
+            costs.append(measure_call(partial(_decide, copies, observations, nodes, settings), ROUNDS))
+    return costs
 
 
 def _the_present(history: Changes) -> tuple[Observations, dict[str, NodeState]]:
@@ -90,12 +91,9 @@ def _the_present(history: Changes) -> tuple[Observations, dict[str, NodeState]]:
     return Observations(len(servers), tuple(servers)), nodes
 
 
-def _decide(original: Path, observations: Observations, nodes: Mapping[str, NodeState], settings: Settings) -> Cost:
-    copy = shutil.copyfile(original, original.with_name("copy.sqlite"))
-    cpu, wall = time.process_time(), time.monotonic()
+def _decide(copies: list[Path], observations: Observations, nodes: Mapping[str, NodeState], settings: Settings) -> None:
+    copy = copies.pop()
     with open_ledger(f"sqlite:///{copy}") as ledger:
         orders = decide(ledger, _Scheduler(nodes), observations, settings, lambda: NOW, [Work.SAVE_EVIDENCE])
-    cost = Cost(time.process_time() - cpu, time.monotonic() - wall)
     if len(orders) != len(NEW_FAULTS):
         raise RuntimeError(f"The plan has {len(orders)} orders for {len(NEW_FAULTS)} new faults.")
-    return cost

@@ -9,35 +9,38 @@ from pathlib import Path
 import openpyxl
 
 from benchmarks.costs import Cost, ansible_program, least, measure
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, Targets, growth, in_proportion
 
-ROWS = 5000
 ROUNDS = 3
 HEADER = ["Service Tag", "Model", "iDRAC MAC", "PXE MAC", "iDRAC User", "iDRAC Password", "Rack", "U", "Role"]
 SUBNETS = {"host_subnet": "10.0.0.0/15", "bmc_subnet": "10.2.0.0/15"}
 PER_RACK = 4
 
 
-def run(count: int = ROWS) -> list[Figure]:
+def run(count: int) -> list[Figure]:
+    sizes = in_proportion(count)
+    small, large = map(_load_each_kind, sizes)
+    method = (
+        f"`ansible gpu_nodes --list-hosts` from start to exit, with {len(HEADER)} columns, and with names and both "
+        f"addresses derived; best of {ROUNDS}."
+    )
+    figures = []
+    for kind in ("csv", "xlsx"):
+        ours, static = large[kind].on_the_clock, large["static"].on_the_clock
+        name = f"Loading a sheet of {sizes[1]} rows as {kind}"
+        figures += [
+            Figure(name, ours, "the same inventory as static JSON", static, "s", Targets(most_amount=3), method),
+            growth(f"The inventory from {kind}", ours, small[kind].on_the_clock, sizes, "s", method),
+        ]
+    return figures
+
+
+def _load_each_kind(count: int) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as name:
-        directory = Path(name)
-        sources = _write_sources(directory, count)
+        sources = _write_sources(Path(name), count)
         sources["static"] = _as_static_file(sources["csv"])
         rounds = [{kind: _load(source, count) for kind, source in sources.items()} for _ in range(ROUNDS)]
-    best = {kind: least([costs[kind] for costs in rounds]) for kind in sources}
-    static = best["static"]
-    return [
-        Figure(
-            f"Loading a sheet of {count} rows as {kind}",
-            best[kind].wall,
-            3,
-            "s",
-            f"`ansible gpu_nodes --list-hosts` from start to exit, with {len(HEADER)} columns, and with names and both "
-            f"addresses derived; best of {ROUNDS}. That is {best[kind].wall / static.wall:.2f} times the "
-            f"{static.wall:.2f} s of the same inventory as a static JSON file.",
-        )
-        for kind in ("csv", "xlsx")
-    ]
+    return {kind: least([costs[kind] for costs in rounds]) for kind in sources}
 
 
 def _row(number: int) -> list[str | int]:

@@ -2,13 +2,12 @@
 
 import statistics
 import subprocess
-import time
 
-from benchmarks.figures import Figure
-from benchmarks.node import installed_node
+from benchmarks.costs import peak_until_it_ends
+from benchmarks.figures import Figure, Measured, Targets
+from benchmarks.node import against_a_pass, from_a_fatal_xid, installed_node, publish_healthy
 from lab import paths
 from lab.light.building import FAULTS
-from lab.light.node import LightNode
 from lab.waiting import wait_until
 from tests.support.slurm import Slurm, prolog_on
 
@@ -21,38 +20,18 @@ def run() -> list[Figure]:
     return [_xid_to_drain(), _prolog()]
 
 
-def _publish_healthy(node: LightNode) -> None:
-    published = node.run("gpufleet", "check", "--publish", "--valid-for", "3600")
-    if "Published healthy" not in published.stdout:
-        raise SystemExit(f"The node is not healthy:\n{published.stdout}{published.stderr}")
-
-
 def _xid_to_drain() -> Figure:
-    delays = [_one_xid() for _ in range(_XIDS)]
-    method = (
-        "from writing Xid 79 to the kernel log until sinfo shows the node draining under its job; "
-        f"worst of {_XIDS}, median {statistics.median(delays):.2f} s"
-    )
-    return Figure("A fatal Xid drains its node in Slurm", max(delays), 3, "s", method)
+    method = "From writing Xid 79 to the kernel log until sinfo shows the node draining under its job"
+    return against_a_pass("A fatal Xid drains its node in Slurm", [_one_xid() for _ in range(_XIDS)], 3, method)
 
 
-def _one_xid() -> float:
+def _one_xid() -> tuple[Measured, Measured]:
     with installed_node() as node, Slurm(node.root.parent / "slurm", [node.name]) as slurm:
         slurm.start_nodes(node.name)
         slurm.start_job()
         slurm.attach(node, self_drain=True)
-        _publish_healthy(node)
-        with node.start("gpufleet", "follow") as follower:
-            try:
-                # A follower that is still starting would be measured instead of one that is waiting.
-                FAULTS["xid-13"].plant(node)
-                wait_until(lambda: "Xid 13" in node.read("/run/gpufleet/verdict.json"), "the follower to attach")
-                began = time.monotonic()
-                FAULTS["xid-79"].plant(node)
-                wait_until(lambda: slurm.state(node.name) == "draining", "the drain")
-                return time.monotonic() - began
-            finally:
-                follower.terminate()
+        whole_pass = publish_healthy(node)
+        return whole_pass, from_a_fatal_xid(node, lambda: slurm.state(node.name) == "draining")
 
 
 def _prolog() -> Figure:
@@ -65,7 +44,9 @@ def _prolog() -> Figure:
             hooked.start_nodes(node.name)
             plain.start_nodes(node.name)
             hooked.attach(node, prolog=True)
-            _publish_healthy(node)
+            publish_healthy(node)
+            with node.start("/bin/sh", "/etc/slurm/prolog") as prolog:
+                megabytes = peak_until_it_ends(prolog, 0.002)
             pairs = [(_seconds_to_start(hooked), _seconds_to_start(plain)) for _ in range(_JOBS)]
 
             FAULTS["xid-79"].plant(node)
@@ -73,11 +54,16 @@ def _prolog() -> Figure:
             hooked.submit("true")
             wait_until(lambda: "Xid 79" in hooked.reason(node.name), "proof that the prolog was in use")
     hooked_median, plain_median = (statistics.median(times) for times in zip(*pairs, strict=True))
-    method = (
-        f"from Slurm's allocation to the job's first command, on a healthy node; medians of {_JOBS} jobs each, in "
-        f"turns: {hooked_median:.3f} s with the prolog and PrologFlags=Alloc, {plain_median:.3f} s with neither"
+    return Figure(
+        "A job's start with the prolog",
+        Measured(hooked_median, megabytes),
+        "that without",
+        Measured(plain_median),
+        "s",
+        Targets(most_amount=round(plain_median + 0.3, 3)),
+        "From Slurm's allocation to the job's first command, on a healthy node, with PrologFlags=Alloc. It may add "
+        f"0.3 s; medians of {_JOBS} jobs each, in turns.",
     )
-    return Figure("The prolog adds to a job's start", hooked_median - plain_median, 0.3, "s", method)
 
 
 def _seconds_to_start(slurm: Slurm) -> float:

@@ -1,57 +1,79 @@
-"""What `health.yml` costs the controller, against plain SSH, and how much hosts that hang delay it."""
+"""What `health.yml` costs the controller against plain SSH, how that grows, and how much hosts that hang delay it."""
 
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
 from benchmarks.costs import Cost, ansible_program, least, measure
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, Targets, growth, in_proportion
 from lab.light import access
 from lab.light.cluster import PROFILES, Cluster, running
 from plugins.plugin_utils._zipapp import build_program
 
 VERDICT_FILE = "/run/gpufleet/verdict.json"
-FLEET = 511
 WIDTH = 64
 ROUNDS = 2
 SHARE_HANGING = 0.05
 DEADLINE_SECONDS = 20
+_MEMORY_INTERVAL = 0.5
 
 
-def run(count: int = FLEET) -> list[Figure]:
-    with tempfile.TemporaryDirectory() as directory, running(Path(directory), count) as cluster:
-        size = _publish_everywhere(cluster)
-        # Once for Python's bytecode cache.
-        _measure(_playbook(cluster, "--limit", cluster.names[0]), cluster)
+def run(count: int) -> list[Figure]:
+    sizes = in_proportion(count)
+    with _fleet(count) as (cluster, size):
         hanging = cluster.names[-max(1, round(count * SHARE_HANGING)) :]
         rounds = [(_fetch_with_xargs(cluster), _sweep(cluster, []), _sweep(cluster, hanging)) for _ in range(ROUNDS)]
     plains, sweeps, delays = zip(*rounds, strict=True)
     plain, sweep, delayed = map(least, (plains, sweeps, delays))
+    with _fleet(sizes[1]) as (cluster, _):
+        large = _sweep(cluster, [])
 
     return [
         Figure(
-            f"Controller CPU of health.yml over {count} hosts, against xargs ssh",
-            sweep.cpu / plain.cpu,
-            2,
-            "times",
-            f"{sweep.cpu:.1f} s against {plain.cpu:.1f} s of user and system time in the whole process tree, with "
-            f"Ansible's start and the reports. Both fetch {size} bytes from each host, {WIDTH} wide, with curve25519. "
+            f"Controller CPU of health.yml over {count} hosts",
+            sweep.of_cpu,
+            "that of xargs ssh",
+            plain.of_cpu,
+            "s",
+            Targets(most_ratio=1.3),
+            "User and system time in the whole process tree, with Ansible's start and the reports. "
+            f"Both fetch {size} bytes from each host, {WIDTH} wide, with curve25519. "
             f"Each side counts with the better of its {ROUNDS} rounds, which took turns: "
             f"{_listed(cost.cpu for cost in sweeps)} against {_listed(cost.cpu for cost in plains)}.",
         ),
         Figure(
-            f"Delay when {len(hanging)} of {count} hosts hang",
-            (delayed.wall - sweep.wall) / DEADLINE_SECONDS,
-            1,
-            "deadlines",
-            f"{delayed.wall:.1f} s against {sweep.wall:.1f} s, with the default deadline of {DEADLINE_SECONDS} s. "
-            "They are the last in the inventory. Half hang before the banner, and half after the login. "
-            f"Each side counts with the better of its {ROUNDS} rounds: "
+            f"The sweep when {len(hanging)} of {count} hosts hang",
+            delayed.on_the_clock,
+            "the time when none does",
+            sweep.on_the_clock,
+            "s",
+            Targets(most_amount=round(sweep.wall + DEADLINE_SECONDS, 1)),
+            f"They may delay it by one deadline, of {DEADLINE_SECONDS} s. They are the last in the inventory. "
+            f"Half hang before the banner, and half after the login. The better of {ROUNDS} rounds: "
             f"{_listed(cost.wall for cost in delays)} against {_listed(cost.wall for cost in sweeps)}.",
         ),
+        growth(
+            "The sweep",
+            large.on_the_clock,
+            sweep.on_the_clock,
+            sizes,
+            "s",
+            f"One round. The nodes share the cores. The controller's own CPU grows {large.cpu / sweep.cpu:.1f} times.",
+        ),
     ]
+
+
+@contextmanager
+def _fleet(count: int) -> Iterator[tuple[Cluster, int]]:
+    """With the size of the verdict that each node has published."""
+    with tempfile.TemporaryDirectory() as directory, running(Path(directory), count) as cluster:
+        size = _publish_everywhere(cluster)
+        # Once for Python's bytecode cache.
+        _measure(_playbook(cluster, "--limit", cluster.names[0]), cluster)
+        yield cluster, size
 
 
 def _publish_everywhere(cluster: Cluster) -> int:
@@ -102,4 +124,4 @@ def _playbook(cluster: Cluster, *arguments: str) -> list[str]:
 
 def _measure(argv: list[str], cluster: Cluster, stdin: str = "") -> Cost:
     """The nodes' own time is not in it: their listener is a child that has not ended."""
-    return measure(argv, cluster.directory, stdin)
+    return measure(argv, cluster.directory, stdin, _MEMORY_INTERVAL)

@@ -231,7 +231,10 @@ class FabricLab:
 
     def real(self, tool: str, *arguments: str) -> str:
         """The output of a real tool, which must succeed, with none of the lab's additions."""
-        return call(self.directory / "libexec" / tool, *arguments)
+        return call(self.real_program(tool), *arguments)
+
+    def real_program(self, tool: str) -> Path:
+        return self.directory / "libexec" / tool
 
     def lock(self, name: str) -> contextlib.AbstractContextManager[None]:
         return console.locked(self.directory / f"{name}.lock")
