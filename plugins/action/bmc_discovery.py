@@ -33,6 +33,7 @@ class ActionModule(BmcAction):
             raise FleetError("Give hosts: the inventory names of the servers to look for.")
         if not self.check_mode:
             self.discovered.end_rehearsal()
+        self.refuse_unknown_repins()
         self._run = FleetRun()
         self._hosts: dict[str, HostVariables] = {}
         self._rows: dict[str, Row] = {}

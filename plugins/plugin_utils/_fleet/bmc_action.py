@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +32,7 @@ class BmcAction(FleetAction):
             raise FleetError("address and serial are for one BMC. With hosts, they come from the inventory.")
         self._refuse_unknown_held_hosts()
         _ = self._pins  # A damaged file is the task's failure, not each host's.
+        self.refuse_unknown_repins()
         return super().perform()
 
     def single_target(self) -> Target:
@@ -106,6 +108,26 @@ class BmcAction(FleetAction):
                 raise FleetError(
                     f"hold_hosts names {name}, which is not in the inventory.{did_you_mean(name, inventory)}"
                 )
+
+    def refuse_unknown_repins(self) -> None:
+        """A misspelt name would pass for an address, and replace no pin."""
+        inventory = self.task_vars["hostvars"]
+        for entry in self.names("repin"):
+            if entry not in inventory and not self._is_known_bmc(parse_address(entry).endpoint):
+                raise FleetError(
+                    f"repin (bmc_repin) names {entry}, which is neither a host in the inventory nor the address of a "
+                    f"known BMC.{did_you_mean(entry, inventory)}"
+                )
+
+    def _is_known_bmc(self, endpoint: str) -> bool:
+        own = self.text("address")
+        if endpoint in self._pins or (own and parse_address(own).endpoint == endpoint):
+            return True
+        for name in self.task_vars["hostvars"]:
+            with suppress(FleetError):
+                if parse_address(self.host(name).required_text("bmc_address")).endpoint == endpoint:
+                    return True
+        return False
 
     def _target(self, name: str, **fields: Any) -> Target:
         endpoint = parse_address(fields["address"]).endpoint

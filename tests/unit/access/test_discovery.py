@@ -140,6 +140,22 @@ def test_a_bmc_that_moved_and_has_another_certificate_needs_a_repin(site, networ
     assert site.run("bmc_discovery", repin=["gpu001"])["failed_hosts"] == {}
 
 
+@pytest.mark.parametrize("module", ["bmc_discovery", "bmc_info", "bmc_account"])
+def test_a_misspelt_host_in_repin_fails_the_task_before_any_request(site, pair, module):
+    result = site.run(module, repin=["gpu01"])
+
+    assert "names gpu01, which is neither" in result["msg"]
+    assert "Did you mean gpu001" in result["msg"]
+    assert [bmc.requests for bmc in pair] == [[], []]
+
+
+def test_repin_takes_the_address_of_a_bmc_that_has_no_pin_yet(site, network, pair):
+    site.hosts["gpu001"]["bmc_address"] = network.address(1)
+    site.variables["bmc_validate_certs"] = True
+
+    assert "gpu001" in site.run("bmc_info", repin=[network.address(1)])["hosts"]
+
+
 def test_an_address_that_is_now_anothers_is_forgotten_and_a_silent_one_is_kept(site, network, pair):
     site.run("bmc_discovery")
     network.unplug(1)
