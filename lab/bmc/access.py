@@ -10,7 +10,7 @@ from typing import ClassVar
 from .https import Json, Reply, Request
 from .machine import Machine
 from .messages import RefusedError, success
-from .resources import ROOT, collection, link
+from .resources import MANAGER, ROOT, collection, link
 from .service import Service
 
 _MAX_SESSIONS = 8
@@ -21,6 +21,7 @@ _SLOW_CHANGE_SECONDS = 5
 _SLOTS = 16
 _SERVICE = f"{ROOT}/AccountService"
 _ACCOUNTS = f"{_SERVICE}/Accounts"
+_ATTRIBUTES = f"{MANAGER}/Oem/Dell/DellAttributes/iDRAC.Embedded.1"
 _MESSAGES = {
     "RAC1276": (400, "The password does not meet the password policy."),
     "SWC1908": (403, "The default password is still in use, and must be changed first."),
@@ -29,7 +30,7 @@ _MESSAGES = {
 
 class Access(Service):
     FAULTS: ClassVar[dict[str, str]] = {
-        "must_change_password": "The factory password is good for nothing but changing it.",
+        "must_change_password": "The factory password is good for nothing but changing it, through Dell's attributes.",
         "strict_password_policy": "Every new password is refused.",
         "lost_password_change": "A password change is neither carried out nor answered.",
         "lost_password_reply": "A password change is carried out and not answered.",
@@ -75,10 +76,10 @@ class Access(Service):
         }
 
     def write(self, request: Request) -> Reply | None:
-        if not self._changes_password(request):
+        if request.method != "PATCH" or request.path not in (_ATTRIBUTES, f"{_ACCOUNTS}/{self.slot}"):
             return None
-        faults = self.machine.faults
-        if not isinstance(request.body, dict) or not isinstance(request.body.get("Password"), str):
+        faults, password = self.machine.faults, self._password_in(request)
+        if not isinstance(password, str):
             raise RefusedError("MalformedJSON")
         if "lockdown" in faults:
             raise RefusedError("SYS406")
@@ -86,14 +87,17 @@ class Access(Service):
             raise RefusedError("RAC1276", among=_MESSAGES)
         if "lost_password_change" not in faults:
             delay = _SLOW_CHANGE_SECONDS if "slow_password_change" in faults else 0
-            self._passwords.append((time.monotonic() + delay, request.body["Password"]))
+            self._passwords.append((time.monotonic() + delay, password))
             self._sessions.clear()
         if faults & {"lost_password_change", "lost_password_reply"}:
             raise ConnectionAbortedError
         return success()
 
-    def _changes_password(self, request: Request) -> bool:
-        return (request.method, request.path) == ("PATCH", f"{_ACCOUNTS}/{self.slot}")
+    def _password_in(self, request: Request) -> object:
+        body = request.body if isinstance(request.body, dict) else {}
+        if request.path == _ATTRIBUTES:
+            return body.get("Attributes", {}).get(f"Users.{self.slot}.Password")
+        return body.get("Password")
 
     def authenticate(self, request: Request) -> None:
         if request.headers.get("X-Auth-Token") in self.sessions.values():
@@ -107,7 +111,8 @@ class Access(Service):
             raise RefusedError("AccessDenied") from None
         self._log_in(request.source, username, password)
         must_change = "must_change_password" in self.machine.faults and password == self._spec.password
-        if must_change and not self._changes_password(request):
+        # The one way out that Dell's own script takes.
+        if must_change and (request.method, request.path) != ("PATCH", _ATTRIBUTES):
             raise RefusedError("SWC1908", among=_MESSAGES)
 
     def open_session(self, source: str, username: object, password: object) -> str:

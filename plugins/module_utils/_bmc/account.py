@@ -6,10 +6,14 @@ from .._core.errors import FleetError, redact
 from .._core.steps import Step, Target
 from .client import Client
 from .documents import Json, link, text
+from .entry import DELL_ATTRIBUTES
 from .errors import RefusedError, UnansweredWriteError, WrongPasswordError
 from .identity import read_identity
 from .server import Server
 from .visit import Visit, visit_bmc
+
+# Dell's demand names no account. It is about the default one.
+_DELL_DEFAULT_USER, _DELL_DEFAULT_PASSWORD_ATTRIBUTE = "root", "Users.2.Password"
 
 
 def account_step(target: Target, timeout: float, allow_unconfirmed: bool) -> Step:
@@ -27,6 +31,11 @@ def account_step(target: Target, timeout: float, allow_unconfirmed: bool) -> Ste
             raise FleetError("The BMC has the new password, and wants it changed. It may have expired: rotate it.")
         if not account_uri:
             raise FleetError("The BMC wants its password changed, but does not say where. Do so on its web page.")
+        if account_uri == DELL_ATTRIBUTES and fields["username"] != _DELL_DEFAULT_USER:
+            raise FleetError(
+                f"The iDRAC wants the password of {_DELL_DEFAULT_USER} changed first. Do so on its web page, "
+                f"or set bmc_username to {_DELL_DEFAULT_USER}."
+            )
         _confirm_without_login(client, fields, allow_unconfirmed)
         return _write(client, to_write, fields["new_password"]) if to_write else Step(result={"account": account_uri})
 
@@ -71,8 +80,9 @@ def _confirm_without_login(client: Client, fields: Json, allow_unconfirmed: bool
 
 
 def _write(client: Client, account_uri: str, password: str) -> Step:
+    as_attribute = {"Attributes": {_DELL_DEFAULT_PASSWORD_ATTRIBUTE: password}}
     try:
-        client.patch(account_uri, {"Password": password})
+        client.patch(account_uri, as_attribute if account_uri == DELL_ATTRIBUTES else {"Password": password})
     except RefusedError as error:
         if error.status < 500:
             return Step(result={"refusal": redact(str(error), [password])})

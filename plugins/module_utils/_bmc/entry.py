@@ -13,8 +13,8 @@ from .trust import Trust
 
 _DEMAND = "PasswordChangeRequired"
 _DELL_DEMANDS = ("SWC1908", "RAC1260")
-# Dell's messages name no account. They are about the default one, which has this slot.
-_DELL_DEFAULT_ACCOUNT = "/redfish/v1/AccountService/Accounts/2"
+DELL_ATTRIBUTES = "/redfish/v1/Managers/iDRAC.Embedded.1/Oem/Dell/DellAttributes/iDRAC.Embedded.1"
+"""Where an iDRAC that makes the demand takes the password. No link to it can be read until then."""
 
 
 class PasswordChangeRequiredError(FleetError):
@@ -63,4 +63,4 @@ def _raise_if_change_is_demanded(content: str) -> None:
         if message_id == _DEMAND:
             raise PasswordChangeRequiredError(next(map(str, dig(detail, "MessageArgs") or []), None))
         if message_id in _DELL_DEMANDS:
-            raise PasswordChangeRequiredError(_DELL_DEFAULT_ACCOUNT)
+            raise PasswordChangeRequiredError(DELL_ATTRIBUTES)

@@ -214,6 +214,23 @@ def test_a_change_that_did_not_happen_is_reported_and_the_old_password_stays_in_
     assert bmc.access.lockouts == 0
 
 
+def test_an_idrac_that_demands_a_new_password_gets_it_as_an_attribute(site, bmc):
+    bmc.plant("must_change_password")
+
+    assert site.run("bmc_account")["failed_hosts"] == {}
+    assert [request.path.partition("/Oem/")[2] for request in bmc.writes] == ["Dell/DellAttributes/iDRAC.Embedded.1"]
+
+
+def test_an_idracs_demand_does_not_give_root_another_accounts_password(site, network):
+    bmc = network.start(1, username="ops")
+    bmc.plant("must_change_password")
+    site.hosts["gpu001"] = network.row(1, bmc_address=network.address(1), bmc_username="ops")
+    site.variables["bmc_password_secret"] = SECRET
+
+    assert "password of root changed first" in site.run("bmc_account")["failed_hosts"]["gpu001"]
+    assert bmc.writes == []
+
+
 def test_other_tasks_say_what_to_do_about_a_bmc_that_demands_a_new_password(site, bmc):
     bmc.plant("must_change_password")
 
