@@ -13,7 +13,7 @@ from .._core.steps import Step
 from .attributes import all_in_effect, validated, without_secrets
 from .bios_state import read_bios, read_registry
 from .dell import Job, is_in_post, read_jobs, takes_jobs
-from .documents import Json, last_segment
+from .documents import Json, last_segment, link
 from .errors import UnansweredWriteError
 from .firmware.tasks import is_flashing
 from .power import END_OF_FLASH, Shutdown, restart
@@ -130,11 +130,16 @@ class _BiosChange:
             # On a Dell this creates the job.
             body["@Redfish.SettingsApplyTime"] = {"ApplyTime": "OnReset"}
         with contextlib.suppress(UnansweredWriteError):
-            location = self._server.client.patch(self._bios.pending_uri, body).location
+            location = self._server.client.patch(self._write_uri(self._bios.pending_uri), body).location
             if location and self._jobs is not None:
                 self._memo["job"] = last_segment(location)
         self._memo["staged"] = True
         return self._with_diff(self._wait("the BMC to show the BIOS settings"))
+
+    def _write_uri(self, pending_uri: str) -> str:
+        """A Supermicro shows what is pending in its settings object, but takes it at the BIOS resource."""
+        takes_it_at_bios = self._server.manufacturer == "supermicro" and last_segment(pending_uri) == "SD"
+        return str(link(self._bios.resource)) if takes_it_at_bios else pending_uri
 
     def _discard(self) -> Step:
         step = self._wait("the pending BIOS settings to be discarded")

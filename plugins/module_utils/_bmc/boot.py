@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from .._core.errors import FleetError, did_you_mean
 from .._core.steps import Step
@@ -14,6 +14,7 @@ from .visit import Visit
 
 _DEVICE = "BootSourceOverrideTarget"
 _ENABLED = "BootSourceOverrideEnabled"
+_MODE = "BootSourceOverrideMode"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,6 @@ class Override:
         return cls(str(device), enabled == "Continuous")
 
     def to_redfish(self) -> Json:
-        # Without BootSourceOverrideMode, which some BMCs reject even when it does not change.
         if self.device == "None":
             return {_ENABLED: "Disabled"}
         return {_ENABLED: "Continuous" if self.persistent else "Once", _DEVICE: self.device}
@@ -52,10 +52,15 @@ def boot_step(visit: Visit, device: str, persistent: bool) -> Step:
     wanted = Override(device, persistent and device != "None")
     uri, boot = read_boot(visit.server)
     current = Override.read(boot)
-    if current == wanted:
+    mode = _mode(visit.server, boot) if device != "None" else {}
+    would_boot_legacy = bool(mode) and boot.get(_MODE) == "Legacy"
+    if current == wanted and not would_boot_legacy:
         return Step(result=asdict(current))
     if visit.memo.get("sent"):
-        if current == Override(device, persistent=True):
+        if visit.server.manufacturer == "supermicro" and device == "Pxe" and current.device == "UefiBootNext":
+            # Some show a UEFI network boot under that name.
+            return Step(result=asdict(replace(current, device=device)))
+        if not persistent and current == Override(device, persistent=True):
             warning = f"The BMC made the one-time boot from {device} persistent. Set the device to None afterwards."
             return Step(result={**asdict(current), "warnings": [warning]})
         return Step(waiting_for="the BMC to show the boot override")
@@ -64,10 +69,17 @@ def boot_step(visit: Visit, device: str, persistent: bool) -> Step:
     step = Step(result=asdict(wanted), changed=True, before=asdict(current), after=asdict(wanted))
     if not visit.check_mode:
         with contextlib.suppress(UnansweredWriteError):
-            visit.server.client.patch(uri, {"Boot": wanted.to_redfish()})
+            visit.server.client.patch(uri, {"Boot": {**wanted.to_redfish(), **mode}})
         visit.memo["sent"] = True
         step.waiting_for = "the BMC to show the boot override"
     return step
+
+
+def _mode(server: Server, boot: Json) -> Json:
+    """Sent only where it is needed, since some BMCs reject it even when it does not change."""
+    falls_back_to_legacy = server.manufacturer == "supermicro" and _MODE in boot
+    is_unset_and_only_choice = boot.get(_MODE) is None and boot.get(f"{_MODE}@Redfish.AllowableValues") == ["UEFI"]
+    return {_MODE: "UEFI"} if falls_back_to_legacy or is_unset_and_only_choice else {}
 
 
 def _check_offered(boot: Json, wanted: Override) -> None:

@@ -109,7 +109,8 @@ class Client:
         raise FleetError(f"The BMC's list {uri} does not end after {_MAX_PAGES} pages. Restart the BMC.")
 
     def post(self, uri: str, body: Json) -> Answer:
-        return self._request("POST", uri, body)
+        """NVIDIA's own client restarts a DGX's BMC with If-Match. After a 428 nothing has been done."""
+        return self._write_without_etag("POST", uri, body)
 
     def upload(self, uri: str, content_type: str, size: int, chunks: Iterable[bytes], timeout: float) -> Answer:
         """POST a body piece by piece, and only once. The `redfish` package would build all of it in memory."""
@@ -135,12 +136,15 @@ class Client:
                 except RefusedError as error:
                     if error.status != 412:
                         raise
+        return self._write_without_etag("PATCH", uri, body)
+
+    def _write_without_etag(self, method: str, uri: str, body: Json) -> Answer:
         try:
-            return self._request("PATCH", uri, body)
+            return self._request(method, uri, body)
         except RefusedError as error:
             if error.status != 428:
                 raise
-        return self._request("PATCH", uri, body, {"If-Match": "*"})
+        return self._request(method, uri, body, {"If-Match": "*"})
 
     def _expanded(self, uri: str) -> Json:
         try:

@@ -62,11 +62,10 @@ def find_slots(server: Server, media_type: str) -> list[Slot]:
 
 def cd_boot_device(server: Server) -> str | None:
     """The override that boots from the virtual CD. On some servers, Cd means a built-in drive."""
-    manufacturer = (text(server.system, "Manufacturer") or "").lower()
     offered = dig(server.system, "Boot", "BootSourceOverrideTarget@Redfish.AllowableValues") or []
-    if manufacturer == "supermicro" and "UsbCd" in offered:
+    if server.manufacturer == "supermicro" and "UsbCd" in offered:
         return "UsbCd"
     # An iDRAC before 6.00, which is also when its drives came to the system.
-    if manufacturer.startswith("dell") and not link(server.system, "VirtualMedia"):
+    if server.manufacturer == "dell" and not link(server.system, "VirtualMedia"):
         return None
     return "Cd"

@@ -127,10 +127,7 @@ def _reset_uri(server: Server, reset_type: str) -> str:
     action = dig(server.system, "Actions", RESET_ACTION)
     if not dig(action, "target"):
         raise FleetError("This BMC offers no power control over Redfish. Check its firmware and its licence.")
-    offered = action.get("ResetType@Redfish.AllowableValues")
-    if not offered and action.get("@Redfish.ActionInfo"):
-        parameters = server.client.get(action["@Redfish.ActionInfo"]).get("Parameters") or []
-        offered = next((entry.get("AllowableValues") for entry in parameters if entry.get("Name") == "ResetType"), None)
+    offered = server.allowed_values(action, "ResetType")
     if offered and reset_type not in offered:
         hint = " Set force, with a shutdown_timeout of 0, to cut the power." if reset_type == "GracefulShutdown" else ""
         raise FleetError(f"This BMC does not offer {reset_type}, only {', '.join(offered)}.{hint}")

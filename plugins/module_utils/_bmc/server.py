@@ -39,6 +39,11 @@ class Server:
         return re.sub("(?<=[a-z])(?=[A-Z])", "_", text(self.system, "PowerState") or "unknown").lower()
 
     @property
+    def manufacturer(self) -> str:
+        """Its first word in lower case, such as dell, supermicro or nvidia."""
+        return (text(self.system, "Manufacturer") or "").lower().partition(" ")[0]
+
+    @property
     def in_post(self) -> bool:
         return self.power_state == "on" and text(self.system, "BootProgress", "LastState") in _POST_STAGES
 
@@ -68,6 +73,14 @@ class Server:
         """The members of the collection that a link names. Empty if there is no such link."""
         uri = link(document, *keys)
         return self.client.members(uri, self.can_expand) if uri else []
+
+    def allowed_values(self, action: Json, parameter: str) -> list[str]:
+        """They are in the action or in its ActionInfo. Empty if the BMC does not say."""
+        offered = action.get(f"{parameter}@Redfish.AllowableValues")
+        if not offered and action.get("@Redfish.ActionInfo"):
+            entries = self.client.get(action["@Redfish.ActionInfo"]).get("Parameters") or []
+            offered = next((entry.get("AllowableValues") for entry in entries if entry.get("Name") == parameter), None)
+        return list(offered or [])
 
 
 def serial_of(system: Json) -> str | None:

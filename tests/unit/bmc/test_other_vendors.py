@@ -154,6 +154,32 @@ def test_the_override_goes_to_a_settings_object_that_has_it(bmc, unset):
     assert [run(bmc, boot("Pxe"))["changed"] for _ in range(2)] == [True, False]
 
 
+@pytest.mark.parametrize("shown_as", ["Pxe", "UefiBootNext"])
+def test_a_supermicros_override_does_not_stay_in_legacy_mode(bmc, shown_as):
+    def patch(request):
+        sent = request.body["Boot"]
+        system["Boot"] = {"BootSourceOverrideMode": "Legacy", **sent, "BootSourceOverrideTarget": shown_as}
+        return Reply(204)
+
+    system = bmc.documents[SYSTEM]
+    legacy = {
+        "BootSourceOverrideEnabled": "Once",
+        "BootSourceOverrideTarget": "Pxe",
+        "BootSourceOverrideMode": "Legacy",
+    }
+    system.update(Manufacturer="Supermicro", Boot=legacy)
+    bmc.hooks["PATCH", SYSTEM] = patch
+
+    assert run(bmc, boot("Pxe"), wait=5)["device"] == "Pxe"
+    assert (system["Boot"]["BootSourceOverrideMode"], len(bmc.writes)) == ("UEFI", 1)
+
+
+def test_a_supermicro_takes_settings_at_the_bios_and_shows_them_as_pending(bmc):
+    bmc.documents[SYSTEM]["Manufacturer"] = "Supermicro"
+    bmc.hooks["PATCH", BIOS] = bmc.hooks.pop(("PATCH", PENDING))
+    assert run(bmc, bios({"QuietBoot": False}, reboot=True))["attributes"] == {"QuietBoot_002D": False}
+
+
 def test_an_override_that_is_accepted_and_ignored_fails(bmc):
     bmc.hooks["PATCH", SYSTEM] = lambda _: Reply(204)
     assert "to show the boot override" in run(bmc, boot("Pxe"), wait=0)["msg"]

@@ -87,15 +87,22 @@ def test_writes_go_to_the_vendors_own_uris(recorded, name, boot_uri, reset_uri):
     ]
 
 
+@pytest.mark.parametrize(("name", "mode"), [(DELL, None), (SUPERMICRO, "UEFI"), (DGX, "UEFI"), (LENOVO, None)])
+def test_the_boot_mode_goes_only_to_the_bmcs_that_need_it(recorded, name, mode):
+    bmc = recorded(name)
+    run(bmc, boot("Pxe"))
+    assert bmc.writes[0].body["Boot"].get("BootSourceOverrideMode") == mode
+
+
 @pytest.mark.parametrize(
-    ("name", "wanted", "spelt", "pending_uri"),
+    ("name", "wanted", "spelt", "write_uri"),
     [
-        (SUPERMICRO, {"Above4GDecoding": False}, {"Above4GDecoding_0041": "Disabled"}, "1/Bios/SD"),
+        (SUPERMICRO, {"Above4GDecoding": False}, {"Above4GDecoding_0041": "Disabled"}, "1/Bios"),
         (DGX, {"ConsoleRedirectionEnable0": "off"}, {"ConsoleRedirectionEnable0": False}, "DGX/Bios/SD"),
         (LENOVO, {"Processors_HyperThreading": False}, {"Processors_HyperThreading": "Disabled"}, "1/Bios/Pending"),
     ],
 )
-def test_settings_are_checked_against_the_recorded_registries(recorded, name, wanted, spelt, pending_uri):
+def test_settings_are_checked_against_the_recorded_registries(recorded, name, wanted, spelt, write_uri):
     bmc = recorded(name)
     assert run(bmc, bios(wanted, reboot=True), check=True)["diff"][0]["after"] == spelt
     assert "cannot be Sideways" in run(bmc, bios(dict.fromkeys(wanted, "Sideways")))["msg"]
@@ -103,7 +110,7 @@ def test_settings_are_checked_against_the_recorded_registries(recorded, name, wa
 
     run(bmc, bios(wanted))
     assert [(request.path, request.body["Attributes"]) for request in bmc.writes] == [
-        (f"/redfish/v1/Systems/{pending_uri}", spelt)
+        (f"/redfish/v1/Systems/{write_uri}", spelt)
     ]
 
 

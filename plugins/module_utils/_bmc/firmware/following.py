@@ -104,7 +104,7 @@ def _await_bmc(now: Situation, update: Update, task: Task | None) -> Step | None
 
 def _bmc_reset_type(now: Situation) -> str:
     action = now.server.manager["Actions"]["#Manager.Reset"]
-    offered = action.get("ResetType@Redfish.AllowableValues") or []
+    offered = now.server.allowed_values(action, "ResetType")
     return "GracefulRestart" if "GracefulRestart" in offered else "ForceRestart"
 
 

@@ -11,12 +11,17 @@ from urllib.parse import urlsplit
 
 from ..._core.errors import FleetError
 from ..client import Answer
-from ..documents import Json, dig, last_segment, text
+from ..documents import Json, dig, last_segment, link, text
 from ..server import Server
 from .checksums import CHUNK_BYTES
-from .images import Image
+from .images import BIOS, BMC, Image
 
 _APPLY_TIME = "@Redfish.OperationApplyTime"
+# A Supermicro is told what an update is to keep: among it the BMC's address and accounts, and the serial in SMBIOS.
+_SUPERMICRO_KEEPS = {
+    BMC: {"BMC": {"PreserveCfg": True, "PreserveSdr": True, "PreserveSsl": True}},
+    BIOS: {"BIOS": {"PreserveME": True, "PreserveNVRAM": True, "PreserveSMBIOS": True}},
+}
 
 
 class UpdateService:
@@ -39,7 +44,7 @@ class UpdateService:
         """Return the id of its task. Told to apply a BIOS at once, an iDRAC would restart the server by itself."""
         apply_time = "Immediate" if at_once else "OnReset"
         if image.src:
-            answer = self._push(Path(image.src), {"Targets": image.targets, _APPLY_TIME: apply_time}, timeout)
+            answer = self._push(Path(image.src), self._push_parameters(image, apply_time), timeout)
         else:
             body: Json = {"ImageURI": image.url, "TransferProtocol": _protocol(image)}
             if image.targets:
@@ -49,6 +54,18 @@ class UpdateService:
             answer = self._server.client.post(self._simple_update["target"], body)
         # The location may be a monitor, which is not named after its task.
         return text(answer.body, "Id") or (last_segment(answer.location) if answer.location else None)
+
+    def _push_parameters(self, image: Image, apply_time: str) -> Json:
+        server = self._server
+        if server.manufacturer == "nvidia":
+            # A DGX offers no apply time. It keeps what it has flashed inactive until the next power cycle.
+            return {"Targets": image.targets} if image.targets else {}
+        parameters: Json = {"Targets": image.targets, _APPLY_TIME: apply_time}
+        if server.manufacturer == "supermicro" and image.component in _SUPERMICRO_KEEPS:
+            own = link(server.manager) if image.component == BMC else link(server.system, "Bios")
+            parameters["Targets"] = image.targets or ([own] if own else [])
+            parameters["Oem"] = {"Supermicro": _SUPERMICRO_KEEPS[image.component]}
+        return parameters
 
     def _check_push(self, path: Path) -> None:
         if not self._resource.get("MultipartHttpPushUri"):
@@ -60,7 +77,7 @@ class UpdateService:
     def _check_url(self, image: Image, must_stage: bool) -> None:
         if not self._simple_update.get("target"):
             raise FleetError("This BMC fetches no image by URL. Give the image a src in place of its url.")
-        offered = self._simple_update.get("TransferProtocol@Redfish.AllowableValues")
+        offered = self._server.allowed_values(self._simple_update, "TransferProtocol")
         if offered and _protocol(image) not in offered:
             raise FleetError(f"This BMC fetches over {', '.join(offered)}, not {_protocol(image)}. Change the url.")
         if must_stage and "OnReset" not in self._apply_times:

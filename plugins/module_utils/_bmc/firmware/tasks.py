@@ -44,7 +44,7 @@ def is_flashing(server: Server) -> bool:
 
 
 def _from_job(job: Job) -> Task:
-    is_update = job.kind == "FirmwareUpdate"
+    is_update = job.kind in ("FirmwareUpdate", "FirmwareRollback")
     if job.has_failed:
         state = State.FAILED
     elif not job.is_open or job.state in _FLASHED_BUT_NOT_ACTIVE:

@@ -53,6 +53,47 @@ def test_each_recorded_bmc_would_take_a_push_but_only_dell_can_keep_a_url_for_la
     assert bmc.writes == []
 
 
+SUPERMICRO_BMC = {"BMC": {"PreserveCfg": True, "PreserveSdr": True, "PreserveSsl": True}}
+SUPERMICRO_BIOS = {"BIOS": {"PreserveME": True, "PreserveNVRAM": True, "PreserveSMBIOS": True}}
+APPLY_TIME = "@Redfish.OperationApplyTime"
+
+
+@pytest.mark.parametrize(
+    ("name", "component", "parameters"),
+    [
+        (SUPERMICRO, "bmc", {"Targets": [MANAGER], APPLY_TIME: "Immediate", "Oem": {"Supermicro": SUPERMICRO_BMC}}),
+        (
+            SUPERMICRO,
+            "bios",
+            {"Targets": [f"{SYSTEM}/Bios"], APPLY_TIME: "OnReset", "Oem": {"Supermicro": SUPERMICRO_BIOS}},
+        ),
+        (DGX, "bios", {}),
+        (LENOVO, "bios", {"Targets": [], APPLY_TIME: "OnReset"}),
+    ],
+)
+def test_an_upload_has_the_parameters_that_its_vendor_wants(site, recorded, name, component, parameters):
+    bmc = recorded(name)
+    site.offer(component, "99")
+    site.update(bmc)
+    assert f"\r\n\r\n{json.dumps(parameters)}\r\n".encode() in bmc.writes[0].content
+
+
+@pytest.mark.parametrize("name", [SUPERMICRO, DGX])
+def test_a_protocol_that_the_action_info_lacks_is_refused_before_any_write(site, recorded, name):
+    bmc = recorded(name)
+    site.offer("bmc", "99", src=None, url="nfs://127.0.0.1/bmc.bin", verify=False)
+    assert "not NFS" in site.update(bmc)["failed_hosts"]["gpu1"]
+    assert bmc.writes == []
+
+
+def test_no_server_is_stopped_while_an_idrac_rolls_firmware_back(recorded):
+    bmc = recorded(DELL)
+    for uri in [uri for uri in bmc.documents if "/Oem/Dell/Jobs/JID_" in uri]:
+        bmc.documents[uri] = {**json.loads(bmc.documents[uri]), "JobType": "FirmwareRollback", "JobState": "Running"}
+    assert "firmware update to end" in run(bmc, power("off"), wait=0)["msg"]
+    assert bmc.writes == []
+
+
 @pytest.mark.parametrize(("name", "count"), [(DELL, 1), (DGX, 9)])
 def test_old_recorded_tasks_are_neither_updates_nor_in_the_way(recorded, name, count):
     tasks = []
@@ -108,6 +149,13 @@ def test_a_bmc_that_does_not_restart_by_itself_is_restarted_once(site, plain_bmc
     assert [request.path for request in plain_bmc.writes] == ["/upload", "/restart"]
     parameters = {"Targets": [MANAGER], "@Redfish.OperationApplyTime": "Immediate"}
     assert json.dumps(parameters).encode() in plain_bmc.writes[0].content
+
+
+def test_a_bmc_that_wants_if_match_for_its_restart_gets_it(site, plain_bmc):
+    site.offer("bmc", "2")
+    restart = plain_bmc.hooks["POST", "/restart"]
+    plain_bmc.hooks["POST", "/restart"] = lambda sent: restart(sent) if "If-Match" in sent.headers else Reply(428)
+    assert site.update(plain_bmc, settle=0.05)["hosts"]["gpu1"]["versions"] == {"bmc": "2"}
 
 
 def test_a_written_image_is_not_sent_again_when_its_task_is_gone(site, plain_bmc):
