@@ -15,12 +15,12 @@ _WAYS = ("isolate", "no_discover")
 
 @route("GET", "/app/unhealthy_ports")
 def _unhealthy_ports(state: State, _: Call) -> object:
-    return [_unhealthy(state, mark) for mark in state.marks.values()]
+    return [_unhealthy(state, mark) for mark in state.unhealthy()]
 
 
 @route("GET", "/app/unhealthy_ports/*")
 def _unhealthy_port(state: State, _: Call, name: str) -> object:
-    marks = [mark for mark in state.marks.values() if name in (str(mark.port.id), str(mark.peer.id))]
+    marks = [mark for mark in state.unhealthy() if name in (str(mark.port.id), str(mark.peer.id))]
     return _unhealthy(state, marks[0]) if marks else {}
 
 
@@ -134,6 +134,9 @@ def _port(state: State, name: object) -> Port:
 def _unhealthy(state: State, mark: Mark) -> Json:
     """The manager knows an unhealthy port by the one that faces it, so the port that was named is the peer here."""
     named, far = mark.port, mark.peer
+    conditions = ["FLAPPING"] if any(state.has("reported-port", str(end.id)) for end in (named, far)) else []
+    # No source shows a port with two conditions. That they add up is inferred from the field's being a list.
+    conditions += ["MANUAL"] if named.id in state.marks else []
     return {
         "UnhealthyGUID": far.id.guid,
         "UnhealthyPortNumber": far.id.number,
@@ -146,7 +149,7 @@ def _unhealthy(state: State, mark: Mark) -> Json:
         "PeerPort": f"{named.system.name}/{named.dname}",
         "PeerPortDname": named.dname,
         "PeerLID": str(named.lid),
-        "Condition": "MANUAL" if state.spec.has_old_fields else ["MANUAL"],
+        "Condition": ",".join(conditions) if state.spec.has_old_fields else conditions,
         "State": "Warning",
         "StatusTime": mark.since.ctime(),
     }

@@ -14,6 +14,7 @@ LASTING = {
     "hot-transceiver": "The transceiver in a port is at 78 C",
     "high-ber": "A port's symbol bit error rate is above the critical threshold",
     "raised-ber": "A port's symbol bit error rate is above the warning threshold",
+    "reported-port": "The manager lists a port as unhealthy for FLAPPING, and goes on routing over it",
 }
 PASSING = {
     "switch-reboot": "A switch and all its links go down and come back, with the burst of events that this brings",
@@ -22,4 +23,4 @@ PASSING = {
 FAULTS = LASTING | PASSING
 
 OF_SWITCHES = ("hot-switch", "failed-fan", "failed-supply", "unmanaged-switch", "switch-reboot")
-OF_PORTS = ("hot-transceiver", "high-ber", "raised-ber")
+OF_PORTS = ("hot-transceiver", "high-ber", "raised-ber", "reported-port")

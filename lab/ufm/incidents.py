@@ -18,6 +18,7 @@ ALARM_CODES = {
     "hot-transceiver": 919,
     "high-ber": 917,
     "raised-ber": 918,
+    "reported-port": 702,
 }
 
 
@@ -51,6 +52,7 @@ def _befall_port(state: State, fault: str, port: Port) -> None:
         "hot-transceiver": f"Cable High Temperature Alarm reported, current temperature: {HOT_TRANSCEIVER_CELSIUS}C",
         "high-ber": f"Symbol BER Error on Port ({port.id})  exceeded critical threshold (1e-14)",
         "raised-ber": f"Symbol BER Warning  on Port ({port.id})  exceeded warning  threshold (5e-15)",
+        "reported-port": f"Peer Port {port.description} is considered by SM as unhealthy due to FLAPPING.",
     }
     state.journal.record(ALARM_CODES[fault], about_port(port), texts[fault])
 

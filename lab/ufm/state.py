@@ -93,6 +93,17 @@ class State:
         while self._waiting and self._waiting[0][0] < self._requests:
             self._waiting.pop(0)[1]()
 
+    def unhealthy(self) -> list[Mark]:
+        """Also the links that the manager only reports, which stay in service."""
+        marked = {end.id for mark in self.marks.values() for end in (mark.port, mark.peer)}
+        reported = [
+            Mark(port, peer, "", self.journal.now())
+            for port in self.picture.ports.values()
+            if self.has("reported-port", str(port.id)) and port.id not in marked
+            if (peer := self.picture.peer_of(port))
+        ]
+        return [*self.marks.values(), *reported]
+
     def mark_unhealthy(self, port: Port, way: str) -> None:
         """The manager has nothing to mark on a port without a link."""
         peer = self.picture.peer_of(port)

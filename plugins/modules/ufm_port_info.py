@@ -83,7 +83,7 @@ ports:
       description: One of the choices of O(states).
       type: str
     isolated_for:
-      description: Why it is isolated, such as V(MANUAL) or V(FLAPPING).
+      description: Why UFM lists it as unhealthy, such as V(FLAPPING). Without V(MANUAL), the port may still be active.
       type: list
       elements: str
     severity:

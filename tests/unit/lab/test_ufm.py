@@ -138,6 +138,15 @@ def test_a_reboot_is_a_burst_of_events_and_the_log_is_cut_by_lines(ufm):
     assert [codes.count(code) for code in (907, 908, 1312, 510, 329, 328, 112, 116)] == [1] * 4 + [8] * 4
 
 
+def test_a_port_that_is_only_reported_is_listed_as_unhealthy_and_stays_active(ufm):
+    with ufm.planted("reported-port", UPLINK):
+        assert [each["Condition"] for each in get(ufm, "/app/unhealthy_ports")] == [["FLAPPING"]]
+        assert get(ufm, f"/resources/ports/{ufm.port_name(UPLINK)}")[0]["logical_state"] == "Active"
+        set_policy(ufm, UPLINK, "UNHEALTHY")
+        assert [each["Condition"] for each in get(ufm, "/app/unhealthy_ports")] == [["FLAPPING", "MANUAL"]]
+        set_policy(ufm, UPLINK, "HEALTHY")
+
+
 def test_names_and_partitions_are_kept(ufm):
     guid = ufm.port_name(UPLINK)[:16]
     ask(ufm, "PUT", f"/resources/systems/{guid}", {"description": "n01-u11"})

@@ -83,6 +83,7 @@ def _read_all(client: UfmClient, what: str, parse: Callable[[Mapping[str, Any]],
 def _port_entry(port: Port, isolation: Isolation | None, names: PortNames) -> dict[str, Any]:
     has_link = port.physical_state not in (DOWN, DISABLED)
     state = (ACTIVE if port.logical_state == ACTIVE else INACTIVE) if has_link else port.physical_state
+    is_isolated = isolation is not None and (isolation.was_ordered or state != ACTIVE)
     return {
         "name": names.name(port.end),
         "guid": port.end.guid,
@@ -91,7 +92,7 @@ def _port_entry(port: Port, isolation: Isolation | None, names: PortNames) -> di
         "description": port.description,
         "system": port.system_name,
         "system_guid": port.system_guid,
-        "state": ISOLATED if isolation else state,
+        "state": ISOLATED if is_isolated else state,
         "isolated_for": list(isolation.conditions) if isolation else [],
         "severity": port.severity,
         "lid": port.lid,

@@ -52,6 +52,11 @@ class Isolation(NamedTuple):
     def ends(self) -> tuple[End, ...]:
         return (self.unhealthy, self.peer) if self.peer else (self.unhealthy,)
 
+    @property
+    def was_ordered(self) -> bool:
+        """What the manager saw by itself, it may only report. The link then goes on carrying traffic."""
+        return not self.conditions or any("MANUAL" in condition.upper() for condition in self.conditions)
+
 
 def guid_from(value: object) -> str | None:
     """None for `N/A`, zero and whatever else UFM puts where there is no GUID."""
@@ -70,7 +75,7 @@ def isolated_ports(client: UfmClient, names: PortNames) -> dict[End, Isolation]:
 
 
 def isolations_in(records: Iterable[Mapping[str, Any]], names: PortNames) -> dict[End, Isolation]:
-    found = {}
+    found: dict[End, Isolation] = {}
     for record in records:
         listed = [
             end_from(record.get(f"{side}GUID"), record.get(f"{side}PortNumber")) for side in ("Unhealthy", "Peer")
@@ -81,18 +86,21 @@ def isolations_in(records: Iterable[Mapping[str, Any]], names: PortNames) -> dic
         condition = record.get("Condition") or []
         conditions = tuple(map(str, condition if isinstance(condition, list) else [condition]))
         isolation = Isolation(ends[0], ends[1] if len(ends) > 1 else None, conditions)
-        found.update(dict.fromkeys(ends, isolation))
+        # Each end of a link may have an entry of its own.
+        found.update({end: isolation for end in ends if end not in found or isolation.was_ordered})
     return found
 
 
 def isolate(client: UfmClient, names: PortNames, ends: Sequence[End]) -> list[End]:
     """Route nothing over these ports' links, and wait until UFM lists them. Return those that were not yet isolated."""
-    before = isolated_ports(client, names)
-    new = [end for end in dict.fromkeys(ends) if end not in before]
-    if new:
+
+    def not_isolated() -> list[End]:
+        listed = isolated_ports(client, names)
+        return [end for end in dict.fromkeys(ends) if end not in listed or not listed[end].was_ordered]
+
+    if new := not_isolated():
         _mark(client, names, new, {"ports_policy": "UNHEALTHY", "action": "isolate"})
-        listed = client.wait_for(lambda: isolated_ports(client, names), lambda now: all(end in now for end in new))
-        _require_none(client, names, [end for end in new if end not in listed], "does not list as isolated")
+        _require_none(client, names, client.wait_for(not_isolated, lambda left: not left), "does not list as isolated")
     return new
 
 
@@ -134,5 +142,5 @@ def _require_none(client: UfmClient, names: PortNames, ends: Sequence[End], comp
         more = f" and {len(ends) - _PORTS_NAMED} more" if len(ends) > _PORTS_NAMED else ""
         raise FleetError(
             f"After {client.timeout:g} s, UFM {complaint}: {', '.join(map(names.name, ends[:_PORTS_NAMED]))}{more}. "
-            "Check that its subnet manager runs, and that unhealthy ports are enabled in gv.cfg."
+            "Check that its subnet manager runs, with hm_unhealthy_ports_checks TRUE in opensm.conf."
         )

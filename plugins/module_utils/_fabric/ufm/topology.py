@@ -101,10 +101,10 @@ class _Topology:
 
     def _link(self, ends: Cable) -> Link:
         ports = [self._ports[end] for end in ends if end in self._ports]
-        if any(end in self._isolations and set(self._isolations[end].ends) <= set(ends) for end in ends):
+        state = ACTIVE if {port.logical_state for port in ports} - {None} == {ACTIVE} else INACTIVE
+        listed = filter(None, map(self._isolations.get, ends))
+        if any(set(each.ends) <= set(ends) and (each.was_ordered or state != ACTIVE) for each in listed):
             state = ISOLATED
-        else:
-            state = ACTIVE if {port.logical_state for port in ports} - {None} == {ACTIVE} else INACTIVE
         width = min((port.width for port in ports if port.width), default=0)
         speed = next((port.speed for port in ports if port.speed), "")
         return Link(cable(*map(self._names.of_node, ends)), width, speed, state)

@@ -116,12 +116,23 @@ def test_an_adapters_port_is_named_by_its_own_guid():
 
 
 def test_an_isolation_is_found_under_both_of_its_ends_and_not_made_twice(ufm, client):
-    ufm.replies[UNHEALTHY] = [unhealthy(SPINE, LEAF, "FLAPPING")]
+    ufm.replies[UNHEALTHY] = [unhealthy(SPINE, LEAF, "MANUAL"), unhealthy(LEAF, SPINE, "FLAPPING")]
 
     found = isolated_ports(client, NAMES)
 
-    assert found[LEAF] == found[SPINE] == (SPINE, LEAF, ("FLAPPING",))
+    assert found[LEAF] == found[SPINE] == (SPINE, LEAF, ("MANUAL",))
     assert isolate(client, NAMES, [LEAF]) == ufm.writes == []
+
+
+def test_a_port_that_the_manager_only_reports_is_still_isolated(ufm, impatient_client):
+    conditions = ["FLAPPING"]
+    ufm.replies |= {UNHEALTHY: [unhealthy(SPINE, LEAF, conditions)], f"PUT {UNHEALTHY}": {}}
+    with pytest.raises(FleetError, match="does not list as isolated"):
+        isolate(impatient_client, NAMES, [LEAF])
+
+    ufm.replies[f"PUT {UNHEALTHY}"] = lambda _: conditions.append("MANUAL")
+
+    assert isolate(impatient_client, NAMES, [LEAF]) == [LEAF]
 
 
 def test_an_isolation_whose_reply_is_lost_is_read_back_and_not_sent_again(ufm, client):

@@ -113,6 +113,14 @@ def test_an_isolated_link_stays_in_the_graph_as_isolated(replies, ends, fields):
     assert (len(fabric.links), fabric.gaps) == (len(TREE.links), [])
 
 
+@pytest.mark.parametrize(("logical_state", "state"), [("Active", "active"), ("Init", "isolated")])
+def test_a_link_that_the_manager_lists_by_itself_is_in_service_while_it_is_active(replies, logical_state, state):
+    replies[UNHEALTHY] = [unhealthy(*UPLINK, ["FLAPPING"])]
+    change(replies, UPLINK, logical_state=logical_state)
+
+    assert built(replies).link_at[UPLINK[0]].state == state
+
+
 def test_a_disabled_port_has_no_link_although_it_names_its_last_peer(replies):
     change(replies, UPLINK[:1], physical_state="Disabled", logical_state="Down")
     change(replies, UPLINK[1:], physical_state="Polling", logical_state="Down")

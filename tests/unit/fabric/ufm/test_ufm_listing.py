@@ -66,6 +66,14 @@ def test_both_ends_of_an_unhealthy_link_are_isolated_ports(ufm, ask):
     ]
 
 
+def test_a_port_that_the_manager_only_reports_is_active_and_says_what_for(ufm, ask):
+    ufm.replies["/app/unhealthy_ports"] = [unhealthy(*cable_between(TREE, "gpu001 mlx5_1", "leaf-g0-r1"), "FLAPPING")]
+
+    ports = ask(list_ports, systems=["gpu001"], states=["active"])["ports"]
+
+    assert sorted(port["isolated_for"] for port in ports) == [[], ["FLAPPING"]]
+
+
 def test_a_port_that_was_asked_for_and_is_not_listed_is_named(ask):
     result = ask(list_ports, ports=[f"{LEAF}_40", "0002c903007b78b0_1"])
 
