@@ -37,7 +37,10 @@ def _create(state: State, call: Call) -> object:
 @route("PUT", "/resources/pkeys")
 def _add_or_set(state: State, call: Call) -> object:
     key, guids = _changeable_key(call.field("pkey", str)), _guids(call)
-    memberships = call.field("memberships", list, [call.field("membership", str, "full")] * len(guids))
+    memberships = [call.field("membership", str, "full")] * len(guids)
+    # The guide has the list for both methods. UFM 6.19 ignores it in a POST.
+    if call.method == "PUT":
+        memberships = call.field("memberships", list, memberships)
     if len(memberships) != len(guids) or any(membership not in ("full", "limited") for membership in memberships):
         raise RefusedError("Invalid membership")
     index0 = call.field("index0", bool, False)
@@ -53,9 +56,7 @@ def _add_or_set(state: State, call: Call) -> object:
 
 @route("POST", "/actions/remove_guids_from_pkey")
 def _remove_members(state: State, call: Call) -> object:
-    members = state.partitions[_existing_key(state, call.field("pkey", str))].members
-    for guid in _guids(call):
-        state.change(partial(members.pop, guid, None))
+    state.change(partial(_remove, state, _existing_key(state, call.field("pkey", str)), _guids(call)))
     return Reply(200)
 
 
@@ -68,6 +69,15 @@ def _delete(state: State, _: Call, text: str) -> object:
 def _store(state: State, key: int, ip_over_ib: bool, members: dict[str, Json], *, replace: bool) -> None:
     kept = {} if replace or key not in state.partitions else state.partitions[key].members
     state.partitions[key] = Partition(ip_over_ib, kept | members)
+
+
+def _remove(state: State, key: int, guids: list[str]) -> None:
+    """A partition goes with its last member."""
+    members = state.partitions.get(key, Partition()).members
+    for guid in guids:
+        members.pop(guid, None)
+    if not members:
+        state.partitions.pop(key, None)
 
 
 def _document(call: Call, key: int, partition: Partition) -> Json:

@@ -11,7 +11,8 @@ version_added: 0.1.0
 author: The gpufleet.cluster maintainers
 description:
   - Reads the partition, writes only what differs, and waits until UFM shows the result.
-  - The default partition, V(0x7fff), may be given members. It is never created or deleted, and never loses one.
+  - The default partition, V(0x7fff), can only be read.
+  - UFM drops a partition with its last member. One that is to stay is then made again, with UFM's default QoS.
   - Partitions keep hosts apart only if the default partition's members are limited, which is set in UFM's C(gv.cfg).
 extends_documentation_fragment:
   - gpufleet.cluster.attributes

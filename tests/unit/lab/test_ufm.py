@@ -157,3 +157,11 @@ def test_names_and_partitions_are_kept(ufm):
     with ufm.planted("empty-replies", "/resources/pkeys"):
         assert get(ufm, "/resources/pkeys") == {}
         assert get(ufm, "/resources/links")
+
+
+def test_a_post_ignores_a_list_of_memberships_and_a_partition_goes_with_its_last_member(ufm):
+    members = {"pkey": "0x5", "guids": [ufm.port_name(UPLINK)[:16]]}
+    ask(ufm, "POST", "/resources/pkeys", {**members, "memberships": ["limited"]})
+    assert get(ufm, "/resources/pkeys/0x5?guids_data=true")["guids"][0]["membership"] == "full"
+    ask(ufm, "POST", "/actions/remove_guids_from_pkey", members)
+    assert get(ufm, "/resources/pkeys") == ["0x7fff"]

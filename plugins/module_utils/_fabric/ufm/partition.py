@@ -65,10 +65,10 @@ def parse_pkey(value: object) -> int:
 
 def wished(present: Partition | None, wish: Wish) -> Partition | None:
     """The partition as it should be. None if there should be none."""
-    if wish.pkey == DEFAULT_PKEY and (wish.exclusive or not wish.is_present or present is None):
+    if wish.pkey == DEFAULT_PKEY and (wish.guids or wish.exclusive or not wish.is_present or present is None):
         raise FleetError(
             "0x7fff is the default partition, through which the subnet manager reaches every port. "
-            "Members may be added to it, but it is never created, deleted or robbed of one."
+            "UFM's API does not change it. Its membership is default_membership in gv.cfg."
         )
     if not wish.is_present:
         if present is None or wish.guids is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..._core.errors import FleetError
@@ -75,25 +75,33 @@ def _write(client: UfmClient, pkey: int, before: Partition | None, after: Partit
         client.write("DELETE", f"{_PKEYS}/{spelt(pkey)}")
     else:
         _write_members(client, before, after)
+    _wait_for(client, pkey, lambda now: now == after)
+
+
+def _wait_for(client: UfmClient, pkey: int, is_reached: Callable[[Partition | None], bool]) -> Partition | None:
     seconds = min(client.timeout, _LONGEST_READ_BACK)
-    if client.wait_for(lambda: read_partition(client, pkey), lambda now: now == after, seconds) != after:
+    shown = client.wait_for(lambda: read_partition(client, pkey), is_reached, seconds)
+    if not is_reached(shown):
         raise FleetError(
             f"UFM took the change of partition {spelt(pkey)}, but does not show it after {seconds:g} s. "
             "Run this task with --check --diff to see what still differs."
         )
+    return shown
 
 
 def _write_members(client: UfmClient, before: Partition | None, after: Partition) -> None:
-    """Members join before others leave, because UFM may drop a partition with its last member."""
+    """Members join before others leave, because UFM drops a partition with its last member."""
     identity = {"pkey": spelt(after.pkey), "ip_over_ib": after.ip_over_ib}
     had = before.members if before else {}
     joining = defaultdict(list)
     for guid, member in sorted(after.members.items()):
         if had.get(guid) != member:
             joining[member].append(guid[2:])
+    # This call takes one membership for all. It ignores a list of them, and makes each member a full one.
     for member, guids in joining.items():
         client.write("POST", _PKEYS, {**identity, **member._asdict(), "guids": guids})
     if leaving := [guid[2:] for guid in sorted(had.keys() - after.members.keys())]:
         client.write("POST", "/actions/remove_guids_from_pkey", {"pkey": spelt(after.pkey), "guids": leaving})
-    if not after.members and read_partition(client, after.pkey) is None:
+    # Until the last member has gone, it cannot be told whether the partition goes too.
+    if not after.members and _wait_for(client, after.pkey, lambda now: not (now and now.members)) is None:
         client.write("POST", f"{_PKEYS}/add", identity)

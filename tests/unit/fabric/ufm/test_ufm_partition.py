@@ -62,6 +62,7 @@ def test_only_what_a_wish_names_changes(wish, members):
     [
         ({"pkey": 0x7FFF, "state": "absent"}, "default partition"),
         ({"pkey": "0xffff", "guids": [A], "exclusive": True}, "default partition"),
+        ({"pkey": 0x7FFF, "guids": [A]}, "default partition"),
         ({"exclusive": True}, "needs guids"),
         ({"ip_over_ib": True}, "delete the partition"),
         ({"guids": [yaml.safe_load("1070090300112233")]}, "in quotes"),
@@ -101,3 +102,14 @@ def test_members_join_before_others_leave_and_a_change_that_does_not_show_fails(
         {"pkey": "0x0005", "ip_over_ib": False, "membership": "full", "index0": False, "guids": [B[2:]]},
         {"pkey": "0x0005", "guids": [A[2:]]},
     ]
+
+
+def test_a_partition_that_ufm_drops_some_time_after_its_last_member_is_made_again(ufm, client, listed):
+    default = {"0x7fff": listed["0x7fff"]}
+    shown = iter([listed, listed, default])
+    ufm.replies[PKEYS] = lambda _: next(shown, {**default, "0x5": {"guids": [], "ip_over_ib": False}})
+    ufm.replies |= {f"POST {PKEYS}/add": {}, "POST /actions/remove_guids_from_pkey": {}}
+
+    manage_partition(client, {**USUAL, "guids": [A], "state": "absent"}, check_mode=False)
+
+    assert ufm.writes[1:] == [("POST", f"{PKEYS}/add", {"pkey": "0x0005", "ip_over_ib": False})]
