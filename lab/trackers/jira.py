@@ -14,6 +14,8 @@ from .messages import Json, RefusalError, Reply, Request
 from .service import Clock, Routes, route
 
 _NO_SUCH_ISSUE = "Issue does not exist or you do not have permission to see it."
+GATEWAY = "/ex/jira/0b5c7e52-41f3-4c1a-9d0e-6a2f8c3d7b14"
+"""Cloud has it on another host, api.atlassian.com."""
 
 
 class SimulatedJira(Tracker):
@@ -24,6 +26,10 @@ class SimulatedJira(Tracker):
         super().__init__(f"{self.project}-", "MOVED-", clock, search_lag=10 if is_cloud else 0)
         self.is_cloud = is_cloud
         self.required_fields: tuple[str, ...] = ()
+        self.resolutions: tuple[str, ...] = ()
+        """If there are any, closing an issue demands one of them."""
+        self.has_scoped_token = False
+        """Such a token counts only under `GATEWAY`."""
         self.largest_attachment = 10 * 2**20
         self.request_limit = Limit(100, 1)
         self._write_limits: dict[str, list[Limit]] = defaultdict(lambda: [Limit(20, 2), Limit(100, 30)])
@@ -37,6 +43,10 @@ class SimulatedJira(Tracker):
     def serve(self, request: Request) -> Reply:
         if wait := admit(self.clock(), self.request_limit):
             return self.too_many_requests(wait)
+        if self.is_cloud and request.path.startswith(f"{GATEWAY}/rest/"):
+            request = replace(request, target=request.target.removeprefix(GATEWAY))
+        elif self.has_scoped_token:
+            request = replace(request, headers={**request.headers, "authorization": ""})
         try:
             reply = route(request, self._routes(), Reply(404, "<html>Oops, a dead link.</html>", "text/html"))
         except RefusalError as refused:
@@ -160,14 +170,21 @@ class SimulatedJira(Tracker):
         return Reply.of(documents.describe_attachments(files))
 
     def _transitions(self, request: Request, key: str) -> Reply:
-        return Reply.of({"transitions": documents.transitions(self._issue(request, key))})
+        offered = documents.transitions(self._issue(request, key))
+        if request.query.get("expand") == "transitions.fields":
+            offered = [{**each, "fields": documents.screen(self._resolutions_of(each))} for each in offered]
+        return Reply.of({"transitions": offered})
+
+    def _resolutions_of(self, transition: Json) -> tuple[str, ...]:
+        return self.resolutions if transition["to"]["statusCategory"]["key"] == "done" else ()
 
     def _transition(self, request: Request, key: str) -> Reply:
         issue, wanted = self._issue(request, key), str(_options(request).get("transition", {}).get("id"))
-        targets = {each["id"]: each["to"]["statusCategory"]["key"] for each in documents.transitions(issue)}
-        if wanted not in targets:
+        chosen = next((each for each in documents.transitions(issue) if each["id"] == wanted), None)
+        if chosen is None:
             raise refusal(400, f"Transition id '{wanted}' is not valid for this issue.")
-        if targets[wanted] == "done":
+        documents.check_resolution(_options(request).get("fields", {}).get("resolution"), self._resolutions_of(chosen))
+        if chosen["to"]["statusCategory"]["key"] == "done":
             self.close(issue.reference)
         else:
             self.reopen(issue.reference)

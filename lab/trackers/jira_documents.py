@@ -73,6 +73,19 @@ def transitions(issue: Issue) -> list[Json]:
     return [{"id": "21", "name": "Start work", "to": in_progress}, {"id": "41", "name": "Finish", "to": status(False)}]
 
 
+def screen(resolutions: tuple[str, ...]) -> Json:
+    """The fields that a transition asks for."""
+    allowed = [{"id": str(FIRST_ID + number), "name": name} for number, name in enumerate(resolutions)]
+    return {"resolution": {"required": True, "name": "Resolution", "allowedValues": allowed}} if allowed else {}
+
+
+def check_resolution(given: Json | None, resolutions: tuple[str, ...]) -> None:
+    if given and not resolutions:
+        raise refusal(400, resolution="Field 'resolution' cannot be set. It is not on the appropriate screen.")
+    if resolutions and (given or {}).get("name") not in resolutions:
+        raise refusal(400, "Field Resolution is required.")
+
+
 def describe_comment(number: int, comment: Comment, is_adf: bool) -> Json:
     body = _body(comment.body, comment.text, is_adf)
     return {"id": str(FIRST_ID + number), "body": body, "created": _stamp(comment.created_at)}

@@ -7,6 +7,7 @@ import re
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ _LONGEST_TEXT = 32_000
 _PAGE = 100
 _LARGEST_UPLOAD = 64 * 2**20
 """More would hardly arrive within one run."""
+_USUAL_RESOLUTIONS = ("Done", "Fixed")
+_GATEWAY = "/ex/jira/"
 
 
 class Jira(ABC):
@@ -76,17 +79,24 @@ class Jira(ABC):
         path = f"{_issue(reference)}/transitions"
         named = self._settings.reopen_transition if is_open else self._settings.close_transition
         with self._api.understood():
-            offered = self._call("GET", path)["transitions"]
+            offered = self._call("GET", f"{path}?expand=transitions.fields")["transitions"]
             fitting = [each for each in offered if (_category(each["to"]) != "done") == is_open]
             fitting.sort(key=lambda each: _category(each["to"]) != "new")
-            chosen = [each["id"] for each in fitting if named is None or each["name"].casefold() == named.casefold()]
+            chosen = [each for each in fitting if named is None or each["name"].casefold() == named.casefold()]
             if not chosen:
                 verb = "reopen" if is_open else "close"
                 raise RefusedError(
                     f"The workflow has no transition {named or 'for us'} to {verb} {reference}. "
                     f"{verb.capitalize()} it yourself, and check tickets_{verb}_transition."
                 )
-            self._call("POST", path, {"transition": {"id": chosen[0]}})
+            resolution = None if is_open else self._settings.resolution or _usual_resolution(chosen[0])
+            fields = {"fields": {"resolution": {"name": resolution}}} if resolution else {}
+            try:
+                self._call("POST", path, {"transition": {"id": chosen[0]["id"]}, **fields})
+            except RefusedError as error:
+                if is_open or "resolution" not in str(error).lower():
+                    raise
+                raise RefusedError(f"{error} Check tickets_resolution.") from None
 
     def comments(self, reference: str) -> str:
         comments: list[Any] = []
@@ -153,11 +163,20 @@ class Jira(ABC):
             allowed = self._call("GET", "/attachment/meta")
             return min(int(allowed["uploadLimit"]), _LARGEST_UPLOAD) if allowed["enabled"] else 0
 
+    @cached_property
+    def _site(self) -> str:
+        """A token with scopes works only at Atlassian's gateway, which has no pages for people."""
+        if self._api.base.startswith(_GATEWAY):
+            # A ticket that has just been filed must not be lost for the sake of its link.
+            with suppress(OutageError, RefusedError), self._api.understood():
+                return str(self._call("GET", "/serverInfo")["baseUrl"].rstrip("/"))
+        return f"{self._api.origin}{self._api.base}"
+
     def _call(self, method: str, path: str, body: Any = None) -> Any:
         return self._api.call(method, self._root + path, body)
 
     def _filed(self, key: str, is_open: bool) -> Filed:
-        return Filed(key, f"{self._api.origin}{self._api.base}/browse/{key}", is_open)
+        return Filed(key, f"{self._site}/browse/{key}", is_open)
 
 
 class JiraCloud(Jira):
@@ -193,6 +212,13 @@ class JiraDataCenter(Jira):
 
 def _issue(reference: str) -> str:
     return f"/issue/{quote(reference, safe='')}"
+
+
+def _usual_resolution(transition: dict[str, Any]) -> str | None:
+    """A transition whose screen has the field may demand it, and one whose screen lacks it may refuse it."""
+    field = transition.get("fields", {}).get("resolution", {})
+    allowed = [each["name"] for each in field.get("allowedValues", [])]
+    return next((name for name in _USUAL_RESOLUTIONS if name in allowed), None)
 
 
 def _category(status: dict[str, Any]) -> str:

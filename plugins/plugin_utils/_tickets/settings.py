@@ -74,6 +74,7 @@ class TicketSettings:
     fields: dict[str, Any] = by_name(anything)
     close_transition: str | None = optional(text)
     reopen_transition: str | None = optional(text)
+    resolution: str | None = optional(text)
     validate_certs: bool = optional(switch, True)
     ca_path: str | None = optional(text)
     timeout: float = optional(_seconds, 60)

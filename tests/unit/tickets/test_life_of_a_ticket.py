@@ -4,6 +4,7 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records i
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._tickets.filing import sync_tickets
 from lab.bmc.certificate import Certificate
 from lab.trackers import SimulatedGitHub
+from lab.trackers.jira import GATEWAY
 from lab.trackers.jira_documents import refusal
 from lab.trackers.service import Fault
 from tests.support.tickets import write
@@ -61,6 +62,38 @@ def test_a_ticket_is_closed_when_its_fault_is_gone(desk):
     assert not desk.issue.is_open
     assert (desk.ticket().state, desk.ticket().wanted_state) == (TicketState.CLOSED, None)
     assert "do not power off" in said(desk)[-1]
+
+
+def test_jira_gets_a_resolution_where_closing_demands_one(jira_desk):
+    jira_desk.server.resolutions = ("Won't Do", "Done")
+    jira_desk.want("gpu001")
+    jira_desk.run()
+    jira_desk.change_ticket(wanted_state=TicketState.CLOSED)
+
+    assert jira_desk.run().problems == []
+    assert not jira_desk.issue.is_open
+    assert any(b'"resolution": {"name": "Done"}' in request.body for request in jira_desk.server.requests)
+
+
+def test_a_sites_own_resolutions_are_not_guessed_at(jira_desk):
+    jira_desk.server.resolutions = ("Declined", "Repaired")
+    jira_desk.want("gpu001")
+    jira_desk.run()
+    jira_desk.change_ticket(wanted_state=TicketState.CLOSED)
+
+    assert "tickets_resolution" in jira_desk.run().problems[0]
+    assert jira_desk.run(resolution="Repaired").problems == []
+    assert not jira_desk.issue.is_open
+
+
+def test_a_ticket_that_is_filed_through_atlassians_gateway_links_to_the_site(desk_for, jira_cloud):
+    jira_cloud.has_scoped_token = True
+    desk = desk_for(jira_cloud)
+    desk.want("gpu001")
+
+    assert desk.run().problems
+    assert desk.run(url=jira_cloud.url + GATEWAY).problems == []
+    assert desk.ticket().url == f"{jira_cloud.url}/browse/{desk.issue.reference}"
 
 
 def test_a_fault_that_went_before_it_was_filed_gets_no_ticket(desk):
