@@ -52,6 +52,7 @@
           gpufleet.cluster.maas_machine_info:
             hosts: "{{ ansible_play_hosts }}"
             gather: [hardware]
+            to_file: true
           run_once: true
           delegate_to: "{{ maas_delegate_to | default('localhost') }}"
           register: _reimage_machines

@@ -16,7 +16,7 @@
     - name: Read the sensors and logs, and count the parts
       gpufleet.cluster.bmc_health:
         hosts: "{{ _plan.triage_hosts | intersect(_bmcs.hosts) }}"
-        brief: true
+        to_file: true
         pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
         timeout: "{{ bmc_timeout | default(omit) }}"
       delegate_to: "{{ bmc_delegate_to | default('localhost') }}"
@@ -26,6 +26,7 @@
       gpufleet.cluster.maas_machine_info:
         hosts: "{{ _os_deployment.failed_hosts | default({}) | list }}"
         gather: [hardware, history]
+        to_file: true
       delegate_to: "{{ maas_delegate_to | default('localhost') }}"
       register: _triage_machines
 

@@ -3,12 +3,20 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..module_utils._core.steps import Target
 from ..plugin_utils._fleet.bmc_action import BmcAction
 from ..plugin_utils._fleet.variables import HostVariables
 
 
 class ActionModule(BmcAction):
+    def perform(self) -> dict[str, Any]:
+        result = super().perform()
+        if "hosts" in result:
+            result["reboot_required_hosts"] = [name for name, own in result["hosts"].items() if own["reboot_required"]]
+        return result
+
     def fleet_target(self, host: HostVariables) -> Target:
         target = super().fleet_target(host)
         target.fields["bios"] = host.bios_settings

@@ -72,7 +72,7 @@ class ActionModule(BmcAction):
         )
         parse_subnets(sources.subnets)
         try:
-            return locate(self._rows, self._inventory(), sources, self._look, self._flag("refresh", default=False))
+            return locate(self._rows, self._inventory(), sources, self._look, self.flag("refresh", default=False))
         except LostDelegateError as error:
             return Whereabouts(failures=dict.fromkeys(self._rows, str(error)))
 
@@ -126,7 +126,7 @@ class ActionModule(BmcAction):
         known = host.found or Found("")
         address = self._where.addresses.get(host.name) or host.required_text("bmc_address")
         has_moved = host.name in self._rows and address != known.bmc_address
-        reads_pxe = wants_node_mac(host) and (not known.node_mac or self._flag("refresh", default=False))
+        reads_pxe = wants_node_mac(host) and (not known.node_mac or self.flag("refresh", default=False))
         if not (has_moved or reads_pxe):
             return None
         target = self.target_at(host, address)

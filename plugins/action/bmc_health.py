@@ -14,7 +14,7 @@ from ..module_utils._node.health.result import Health
 from ..module_utils._node.health.settings import Settings
 from ..plugin_utils._bmc_health.examiner import Examiner
 from ..plugin_utils._bmc_health.faults import EVENTS
-from ..plugin_utils._bmc_health.result import facts, host_result, in_brief, part_serials
+from ..plugin_utils._bmc_health.result import facts, host_result, part_serials
 from ..plugin_utils._bmc_health.rules import RULES, Rulebook
 from ..plugin_utils._fleet.bmc_action import BmcAction
 from ..plugin_utils._fleet.passes import FleetRun
@@ -29,7 +29,7 @@ _LOG_ENTRIES_AFTER_A_BURST = 1024
 class ActionModule(BmcAction):
     def perform(self) -> dict[str, Any]:
         self._rulebook = Rulebook(self.names("skip_checks"))
-        self._examiner = Examiner(self.state_dir, self.check_mode, self._flag("acknowledge", default=False))
+        self._examiner = Examiner(self.state_dir, self.check_mode, self.flag("acknowledge", default=False))
         self._settings: dict[str, Settings] = {}
         self._serials: dict[str, str | None] = {}
         self._health: dict[str, Health] = {}
@@ -72,8 +72,7 @@ class ActionModule(BmcAction):
             else:
                 self._health[name] = replace(health, facts=facts(readings[name]))
                 self._parts[name] = part_serials(readings[name])
-                result = host_result(health, readings[name])
-                run.finished[name].result = in_brief(result) if self._flag("brief", default=False) else result
+                run.finished[name].result = host_result(health, readings[name])
         run.changed |= self._examiner.acknowledged
         return run
 

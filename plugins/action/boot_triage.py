@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._fleet.set_aside import hosts_of
 from ..plugin_utils._report.text import stamp
 from ..plugin_utils._triage.floor_list import FloorList
 from ..plugin_utils._triage.triage import Triage
@@ -28,8 +29,8 @@ class ActionModule(ControllerAction):
             hosts=[self.host(name) for name in options["hosts"]],
             results=options["results"],
             running=set(options["running_hosts"]),
-            bmcs=options["bmcs"].get("hosts", {}),
-            machines=options["maas"].get("hosts", {}),
+            bmcs=hosts_of(options["bmcs"]),
+            machines=hosts_of(options["maas"]),
             now=stamp(time.time()),
         )
         found = triage.visits()

@@ -12,6 +12,7 @@ from ..plugin_utils._bringup.holds import read_hands_off
 from ..plugin_utils._bringup.records import editing_record
 from ..plugin_utils._bringup.unaccepted import mark_unaccepted, needs_acceptance_when_new
 from ..plugin_utils._fleet.controller_action import ControllerAction
+from ..plugin_utils._fleet.set_aside import hosts_of
 from ..plugin_utils._reimage.plan import Need, Observation, decide
 from ..plugin_utils._reimage.progress import INSTALLING, Progress, read_progress, write_progress
 
@@ -30,6 +31,7 @@ class ActionModule(ControllerAction):
     def perform(self) -> dict[str, Any]:
         options = self._options = self.options(ARGUMENT_SPEC)
         self._progress = {str(name): read_progress(self.state_dir, name) for name in options["hosts"]}
+        self._machines = hosts_of(options["maas"])
         self._hands_off = read_hands_off(self, self._progress)
         failures = {**options["maas"]["failed_hosts"], **options["bmcs"]["failed_hosts"]}
         observations = [self._observe(node) for node in options["nodes"] if node["host"] not in failures]
@@ -65,7 +67,7 @@ class ActionModule(ControllerAction):
             name=name,
             node=node,
             bmc=options["bmcs"]["hosts"][name],
-            machine=options["maas"]["hosts"][name],
+            machine=self._machines[name],
             now=time.time(),
             os_serial=base64.b64decode(options["os_serials"].get(name, {}).get("content", "")).decode(errors="replace"),
             has_root_disk_choice=bool(self.host(name).get("os_root_disk")),

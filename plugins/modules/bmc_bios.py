@@ -109,6 +109,11 @@ hosts:
   returned: with O(hosts)
   type: dict
   sample: {gpu001: {attributes: {LogicalProc: Enabled}, reboot_required: true, rebooted: false, changed: false}}
+reboot_required_hosts:
+  description: The hosts for which RV(reboot_required) is true.
+  returned: with O(hosts)
+  type: list
+  elements: str
 failed_hosts:
   description: The reason for each host that failed.
   returned: with O(hosts)

@@ -37,12 +37,6 @@ options:
       - It hides nothing that is still wrong, that the profile misses, or that this run is the first to see.
     type: bool
     default: false
-  brief:
-    description:
-      - Leave the parts out of the result, and of the log all but the newest critical entry.
-      - Without it, AWX drops the result of more than about 100 servers from its events.
-    type: bool
-    default: false
   sweep:
     description:
       - The C(sweep) that M(gpufleet.cluster.fleet_health) has gathered. It needs O(hosts).
@@ -51,6 +45,7 @@ options:
 extends_documentation_fragment:
   - gpufleet.cluster.bmc
   - gpufleet.cluster.fleet
+  - gpufleet.cluster.to_file
   - gpufleet.cluster.attributes.read_only
 """
 
@@ -175,6 +170,10 @@ hosts:
   returned: with O(hosts), without O(sweep)
   type: dict
   sample: {gpu001: {verdict: healthy, action: none, findings: [], power_state: "on", changed: false}}
+hosts_file:
+  description: The path of the file that holds RV(hosts).
+  returned: with O(hosts) and O(to_file)
+  type: str
 failed_hosts:
   description: The reason for each host whose BMC could not be asked.
   returned: with O(hosts), without O(sweep)
@@ -192,7 +191,7 @@ ARGUMENT_SPEC = {
     "profile": {"type": "str"},
     "skip_checks": {"type": "list", "elements": "str", "default": []},
     "acknowledge": {"type": "bool", "default": False},
-    "brief": {"type": "bool", "default": False},
+    "to_file": {"type": "bool", "default": False},
     "sweep": {"type": "path"},
 }
 

@@ -25,6 +25,7 @@ options:
 extends_documentation_fragment:
   - gpufleet.cluster.maas
   - gpufleet.cluster.fleet
+  - gpufleet.cluster.to_file
   - gpufleet.cluster.attributes.read_only
 seealso:
   - module: gpufleet.cluster.maas_machine
@@ -150,6 +151,10 @@ hosts:
   description: The values above, by inventory name.
   returned: with O(hosts)
   type: dict
+hosts_file:
+  description: The path of the file that holds RV(hosts).
+  returned: with O(hosts) and O(to_file)
+  type: str
 failed_hosts:
   description: Why a host could not be looked up, by inventory name. All fail if MAAS is down or refuses the key.
   returned: with O(hosts)
@@ -165,6 +170,7 @@ from ..module_utils._maas.fleet import describe_machines
 ARGUMENT_SPEC = {
     **MAAS_OPTIONS,
     "gather": {"type": "list", "elements": "str", "choices": ["hardware", "history"], "default": []},
+    "to_file": {"type": "bool", "default": False},
 }
 
 

@@ -22,6 +22,8 @@ pytestmark = pytest.mark.slow
 HOSTS = int(os.environ.get("GPUFLEET_TEST_HOSTS", "20"))
 BAD_SERVERS, BAD_LINKS = max(4, HOSTS // 10), max(8, HOSTS * 100 // REFERENCE_SIZE)
 FROM_CREDENTIALS = ("bmc_password_secret", "maas_api_key", "ledger_url", "ufm_password")
+# So that one which is too large is measured, and does not end hours of rehearsal.
+KEEPING_EVERY_RESULT = {"MAX_EVENT_RES": str(10**9)}
 
 
 @dataclass
@@ -56,7 +58,7 @@ def operator(tmp_path_factory):
             "ledger": {"url": url},
         }
         own.update({name: f"{{{{ vault_{name} }}}}" for name in FROM_CREDENTIALS})
-        yield Operator(site, Awx(directory, inventory, credentials), url)
+        yield Operator(site, Awx(directory, inventory, credentials, KEEPING_EVERY_RESULT), url)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from pathlib import Path
 
 import pytest
 import yaml
@@ -78,3 +79,19 @@ def test_the_module_reads_on_after_a_burst_and_leaves_the_bmcs_text_as_it_is(tmp
     assert found["recent_log"][0]["message"] == NOISE.message
     assert "Did you mean dell_xe9680?" in run.results["found"]["failed_hosts"]["gpu2"]
     assert (mended["verdict"], mended["changed"]) == ("healthy", True)
+
+
+def test_a_fleets_details_go_to_triage_in_a_file_that_ends_with_the_run(tmp_path, start_bmc):
+    bmc = start_bmc()
+    bmc.plant("no_power")
+    hosts = {"gpu1": host(bmc, bmc_validate_certs=False, node_profile="dell_xe9680")}
+    tasks = [
+        {"gpufleet.cluster.bmc_health": {"hosts": ["gpu1"], "to_file": True}, "register": "read"},
+        {"gpufleet.cluster.boot_triage": {"hosts": ["gpu1"], "bmcs": "{{ read }}"}, "register": "triage"},
+    ]
+
+    run = run_tasks(tmp_path, tasks, hosts=hosts)
+
+    assert run.results["triage"]["hosts"]["gpu1"]["cause"] == "no_power", run.output
+    assert "hosts" not in run.results["read"]
+    assert not Path(run.results["read"]["hosts_file"]).exists()

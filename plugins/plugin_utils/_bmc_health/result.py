@@ -29,12 +29,6 @@ def host_result(health: Health, readings: Readings) -> dict[str, Any]:
     }
 
 
-def in_brief(result: dict[str, Any]) -> dict[str, Any]:
-    """A tenth of the size."""
-    critical = [entry for entry in result["recent_log"] if entry["severity"] == "critical"]
-    return {**result, "parts": {}, "recent_log": critical[:1]}
-
-
 def facts(readings: Readings) -> dict[str, str]:
     """For the report, which needs these most when the host itself is silent."""
     known = {"serial": readings.serial, "model": readings.model, "power": readings.power_state}

@@ -8,8 +8,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from ansible.module_utils.parsing.convert_bool import boolean
-
 from ...module_utils._bmc.address import parse_address
 from ...module_utils._bmc.visit import LOGIN_REFUSED
 from ...module_utils._core.errors import FleetError, did_you_mean
@@ -45,7 +43,7 @@ class BmcAction(FleetAction):
             username=username,
             password=password,
             serial=self.text("serial"),
-            validate_certs=self._flag("validate_certs", default=True),
+            validate_certs=self.flag("validate_certs", default=True),
             ca_path=self.text("ca_path"),
         )
 
@@ -62,7 +60,7 @@ class BmcAction(FleetAction):
             username=username,
             passwords={FACTORY: password} if password else required_passwords(host),
             serial=host.text("node_serial"),
-            validate_certs=self._flag("validate_certs", default=host.flag("bmc_validate_certs", default=True)),
+            validate_certs=self.flag("validate_certs", default=host.flag("bmc_validate_certs", default=True)),
             ca_path=self.text("ca_path") or host.text("bmc_ca_path"),
         )
 
@@ -133,7 +131,7 @@ class BmcAction(FleetAction):
         endpoint = parse_address(fields["address"]).endpoint
         repin = endpoint in self._endpoints_to_repin
         pin = None if repin else self._pins.get(endpoint)
-        may_pin = self._flag("pin_new_certs", default=False)
+        may_pin = self.flag("pin_new_certs", default=False)
         return Target(name, {**fields, "pin": pin, "may_pin": may_pin, "must_pin": repin})
 
     @cached_property
@@ -156,13 +154,6 @@ class BmcAction(FleetAction):
             for entry in self.names("repin")
         ]
         return {parse_address(address).endpoint for address in addresses}
-
-    def _flag(self, option: str, default: bool) -> bool:
-        value = self._task.args.get(option)
-        try:
-            return default if value is None else bool(boolean(value))
-        except TypeError:
-            raise FleetError(f"{option} must be true or false.") from None
 
 
 def clashes_among(targets: Iterable[Target]) -> dict[str, str]:

@@ -9,12 +9,14 @@ from dataclasses import asdict
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
+from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._core.errors import FleetError, Reason
 from ...module_utils._core.steps import Step, Target
 from .controller_action import ControllerAction
 from .passes import FleetRun, LostDelegateError, Pacing, Pass, Passes
 from .results import fleet_result, single_result
+from .set_aside import set_aside
 from .variables import HostVariables
 
 
@@ -47,12 +49,20 @@ class FleetAction(ControllerAction):
                 unusable[name] = str(error)
         run = self.run_targets(targets, racks)
         run.failed.update(unusable)
-        return fleet_result(run)
+        result = fleet_result(run)
+        return set_aside(result) if self.flag("to_file", default=False) else result
 
     def text(self, option: str) -> str | None:
         """Null and the empty string count as not given."""
         value = self._task.args.get(option)
         return None if value is None or value == "" else str(value)
+
+    def flag(self, option: str, default: bool) -> bool:
+        value = self._task.args.get(option)
+        try:
+            return default if value is None else bool(boolean(value))
+        except TypeError:
+            raise FleetError(f"{option} must be true or false.") from None
 
     def names(self, option: str) -> list[str]:
         """The names in a list, between commas, or among a dictionary's keys."""

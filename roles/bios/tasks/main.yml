@@ -22,9 +22,11 @@
       become: false
       register: _bios_staged
 
-    - name: Reboot the servers that run an OS
+    # Here and below, run_once lets one host skip the task for all when there is nothing to do.
+    - name: Reboot the servers that run an OS  # noqa: run-once[task]
       ansible.builtin.include_tasks: reboot.yml
-      when: _bios_staged.hosts[inventory_hostname].reboot_required | default(false) and not ansible_check_mode
+      run_once: "{{ ansible_check_mode or not _bios_staged.reboot_required_hosts }}"
+      when: inventory_hostname in _bios_staged.reboot_required_hosts and not ansible_check_mode
 
 - name: Drop the servers whose BMC or BIOS is not right  # noqa: run-once[task]
   ansible.builtin.fail:

@@ -41,10 +41,12 @@
         poll_interval: "{{ gpufleet_poll_interval | default(omit) }}"
       register: _os_arrival
 
-- name: Drop the servers that have no running OS
+- name: Drop the servers that have no running OS  # noqa: run-once[task]
   ansible.builtin.fail:
     msg: "{{ _os_failures[inventory_hostname] }}"
   vars:
     _os_failures: >-
       {{ os_plan.failed_hosts | combine(_os_power.failed_hosts, _os_deployment.failed_hosts, _os_arrival.failed_hosts) }}
+  # It lets one host skip the task for all when there is nothing to do.
+  run_once: "{{ not _os_failures }}"
   when: inventory_hostname in _os_failures
