@@ -14,7 +14,11 @@ from dataclasses import dataclass
 
 from .deadline import Deadline
 from .errors import FleetError
+from .sizes import in_units
 
+MOST_OUTPUT = 256 * 2**20
+MOST_OF_A_LISTING = 4 * 2**30
+"""For every route of a fabric, or every file of a dataset."""
 # A login over SSH does not always have these on its path.
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SECONDS_TO_START = 1
@@ -100,7 +104,7 @@ def run(
     env: Mapping[str, str] | None = None,
     pass_fds: Sequence[int] = (),
     stdin: bytes = b"",
-    most_bytes: int | None = None,
+    most_bytes: int = MOST_OUTPUT,
 ) -> Completed:
     """Run `argv` without a shell. At the deadline, or once it has said more than `most_bytes`, kill its group."""
     try:
@@ -119,7 +123,9 @@ def run(
         raise CommandTimeoutError(f"{argv[0]} did not answer within {timeout:g} s.") from None
     except TooMuchOutputError:
         _kill(process)
-        raise TooMuchOutputError(f"{argv[0]} printed more than {most_bytes} bytes.") from None
+        raise TooMuchOutputError(
+            f"{argv[0]} printed more than the limit of {in_units(most_bytes)}. Run it by hand to see why."
+        ) from None
     finally:
         if process.returncode is not None:
             _running.discard(process)
@@ -175,9 +181,7 @@ def _signal_group(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _exchange(
-    process: subprocess.Popen[bytes], stdin: bytes, deadline: Deadline, most_bytes: int | None
-) -> list[bytearray]:
+def _exchange(process: subprocess.Popen[bytes], stdin: bytes, deadline: Deadline, most_bytes: int) -> list[bytearray]:
     """Return stdout and stderr once there is no more of them. `Popen.communicate` would read without a bound."""
     received = {stream.fileno(): bytearray() for stream in (process.stdout, process.stderr) if stream}
     unsent = memoryview(stdin)
@@ -197,7 +201,7 @@ def _exchange(
                 received[key.fd] += chunk
             else:
                 selector.unregister(key.fd)
-            if most_bytes is not None and sum(map(len, received.values())) > most_bytes:
+            if sum(map(len, received.values())) > most_bytes:
                 raise TooMuchOutputError
     return list(received.values())
 

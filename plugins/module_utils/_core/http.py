@@ -6,13 +6,19 @@ import ssl
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from .deadline import Deadline
 from .errors import FleetError
+from .sizes import SizeLimit, TooLargeError
 from .watchdog import cut_off_at
+
+_ADVICE = "Check that the address is the right server's, and see that server's log."
+WHOLE_FLEET = SizeLimit(2**30, _ADVICE)
+"""UFM lists every port in one reply, and MAAS every machine."""
+ONE_DOCUMENT = SizeLimit(32 * 2**20, _ADVICE)
 
 
 class NoAnswerError(FleetError):
@@ -34,7 +40,9 @@ class Response:
 class HttpClient:
     """Talks to one server, over a new connection for each request. Threads may share it."""
 
-    def __init__(self, url: str, validate_certs: bool = True, ca_path: str | None = None) -> None:
+    def __init__(
+        self, url: str, validate_certs: bool = True, ca_path: str | None = None, limit: SizeLimit = WHOLE_FLEET
+    ) -> None:
         # The errors do not repeat the URL, which might hold a password.
         try:
             parts = urlsplit(url)
@@ -47,6 +55,7 @@ class HttpClient:
             raise FleetError("The URL must not hold a user name or password.")
         self.origin = f"{parts.scheme}://{parts.netloc}"
         self._host = parts.hostname
+        self._limit = limit
         self._tls = tls_context(validate_certs, ca_path) if parts.scheme == "https" else None
         self._port = port or (443 if self._tls else 80)
 
@@ -57,7 +66,9 @@ class HttpClient:
             try:
                 connection.request(method, path, body, dict(headers))
                 with connection.getresponse() as reply:
-                    text = reply.read().decode(errors="replace")
+                    text = read_body(reply, self._limit, "a reply that").decode(errors="replace")
+            except TooLargeError as error:
+                raise NoAnswerError(f"{self.origin} sent {error}", was_sent=True) from None
             except (OSError, HTTPException) as error:
                 raise self._no_answer(_reason(error), deadline, was_sent=True) from None
         if deadline.expired:
@@ -90,6 +101,14 @@ class HttpClient:
         if deadline.expired:
             return NoAnswerError(f"{self.origin} did not answer within {deadline.seconds:g} s.", was_sent)
         return NoAnswerError(f"{self.origin} did not answer: {reason}.", was_sent)
+
+
+def read_body(reply: HTTPResponse, limit: SizeLimit, what: str) -> bytes:
+    if reply.length is None:
+        return limit.read(reply.read, what)
+    limit.check(reply.length, what)
+    # Only a read of the whole notices that it is shorter than announced.
+    return reply.read()
 
 
 def _reason(error: Exception) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from .commands import Completed
 from .deadline import Deadline
 from .errors import FleetError
-from .http import HttpClient
+from .http import ONE_DOCUMENT, HttpClient
 from .image_names import SITE, Image
 from .stored import StoredDocument
 
@@ -74,7 +74,8 @@ class Puller:
     def _digest_on_the_mirror(self, image: Image) -> str:
         complaints = {}
         for mirror in self.mirrors:
-            client = HttpClient(f"https://{mirror}", ca_path=str(self.root / f"etc/docker/certs.d/{mirror}/ca.crt"))
+            authority = self.root / f"etc/docker/certs.d/{mirror}/ca.crt"
+            client = HttpClient(f"https://{mirror}", ca_path=str(authority), limit=ONE_DOCUMENT)
             try:
                 path = f"/v2/{image.on_mirror}/manifests/{image.reference}"
                 reply = client.send("GET", path, {}, None, Deadline(_SECONDS_TO_ASK))

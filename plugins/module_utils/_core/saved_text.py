@@ -12,8 +12,9 @@ from functools import cached_property
 from pathlib import Path
 
 from .errors import FleetError
+from .sizes import SizeLimit
 
-LARGEST_WHOLE_TEXT = 32 * 2**20
+WHOLE_TEXT = SizeLimit(32 * 2**20, "Only a log may be larger. Give each tool's output as a file of its own.")
 _BLOCK_BYTES = 2**20
 _HEAD_CHARACTERS = 2**16
 _LONGEST_LINE = 2**20
@@ -42,13 +43,11 @@ class SavedText:
         return next(self.blocks(), "")[:_HEAD_CHARACTERS]
 
     def whole(self) -> str:
-        blocks, size = [], 0
-        for block in self.blocks():
-            blocks.append(block)
-            size += len(block)
-            if size > LARGEST_WHOLE_TEXT:
-                raise FleetError(f"It is over {LARGEST_WHOLE_TEXT // 2**20} MiB, which only a log may be.")
-        return "".join(blocks)
+        return WHOLE_TEXT.joined(self.blocks())
+
+    def pieces(self) -> Iterator[str]:
+        """For JSON, which `blocks` would damage by breaking a long line."""
+        return map(clean, self._decoded())
 
     def blocks(self) -> Iterator[str]:
         """Whole lines, about a megabyte at a time. A damaged file raises only after all that could be read."""

@@ -43,7 +43,7 @@ class SshEndpoint:
         timeout: float,
         options: dict[str, str] | None = None,
         stdin: bytes = b"",
-        most_bytes: int | None = None,
+        most_bytes: int = commands.MOST_OUTPUT,
     ) -> Completed:
         # ssh keeps the first value that it is given for an option, so ours go before the inventory's.
         ours = {"BatchMode": "yes", "ControlPath": "none", "ConnectTimeout": self.connect_seconds, **(options or {})}

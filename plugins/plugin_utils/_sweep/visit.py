@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._core.commands import CommandTimeoutError, Completed, TooMuchOutputError
 from ...module_utils._core.errors import FleetError, explain
+from ...module_utils._core.sizes import in_units
 from ...module_utils._node.health.engine import GRACE_SECONDS
 from .._fleet.variables import HostVariables
 from .._fleet.warning import warn
@@ -17,6 +18,7 @@ from .._ssh.endpoint import SshDefaults, connect_seconds
 from . import problems, questions
 from .answers import is_under_test, read_checked, read_published
 from .history import Histories
+from .openssh import MOST_BYTES
 from .privileges import RunDefaults, Sudo, pythons
 from .problems import NoVerdictError
 from .settings import host_settings
@@ -112,7 +114,11 @@ def without_verdict(blank: Gathered, error: Exception) -> Gathered:
     if isinstance(error, NoVerdictError):
         problem = (error.code, str(error))
     elif isinstance(error, TooMuchOutputError):
-        problem = ("no verdict", "It printed far more than a verdict. Check the account's shell profile.")
+        limit = in_units(MOST_BYTES)
+        problem = (
+            "no verdict",
+            f"It printed over {limit}, far more than a verdict. Check the account's shell profile.",
+        )
     else:
         problem = ("not asked", explain(error))
     return replace(blank, problem=problem)

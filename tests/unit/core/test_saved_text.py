@@ -96,8 +96,8 @@ def test_an_endless_line_comes_in_pieces_and_the_head_is_its_start(saved):
 
 
 def test_only_a_log_may_be_huge(saved):
-    with pytest.raises(FleetError, match="only a log"):
-        saved(gzip.compress(b"line\n" * (saved_text.LARGEST_WHOLE_TEXT // 4), compresslevel=1)).whole()
+    with pytest.raises(FleetError, match="Only a log"):
+        saved(gzip.compress(b"line\n" * (saved_text.WHOLE_TEXT.most_bytes // 4), compresslevel=1)).whole()
 
 
 @pytest.mark.parametrize("name", ["absent", "."])

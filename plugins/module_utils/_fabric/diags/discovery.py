@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from ..._core.commands import CommandTimeoutError
+from ..._core.commands import MOST_OUTPUT, CommandTimeoutError
 from ..._core.errors import FleetError
 from ..._core.saved_text import SavedText
+from ..._core.sizes import SizeLimit
 from ..connection import Connection
 from ..model import INACTIVE, Fabric
 from .ibnetdiscover import complaints_in, parse_discovery
@@ -16,12 +17,13 @@ from .port_states import parse_port_states
 from .tools import run_tool
 
 NODE_NAME_MAP = "/etc/opensm/ib-node-name-map"
+SAVED_DISCOVERY = SizeLimit(MOST_OUTPUT, "Check that it holds what one run of ibnetdiscover printed.")
 
 
 def read_saved_discovery(connection: Connection) -> Fabric:
     path = Path(str(connection.path)).expanduser().absolute()
     try:
-        return parse_discovery("".join(SavedText(path).blocks()))
+        return parse_discovery(SAVED_DISCOVERY.joined(SavedText(path).blocks()))
     except FleetError as error:
         raise FleetError(f"{path}: {error}") from None
 

@@ -20,6 +20,7 @@ from ..._core.commands import Completed
 from ..._core.deadline import Deadline
 from ..._core.errors import FleetError, redact
 from ..._core.saved_text import SavedText
+from ..._core.sizes import SizeLimit
 from ..._core.stored import StoredDocument
 from .places import Account
 
@@ -37,6 +38,7 @@ _CAUSES = {
     "no space left on device|disk quota exceeded": "The disk is full",
 }
 _LONGEST_QUOTE = 300
+_CHECKSUMS = SizeLimit(commands.MOST_OF_A_LISTING, "Check that it is the list of checksums.")
 
 
 class RcloneError(FleetError):
@@ -106,7 +108,7 @@ class Rclone:
         directory, _, name = place.rpartition("/")
         with tempfile.TemporaryDirectory() as here:
             self.copy(directory, here, [name], _FOR_A_DOCUMENT)
-            return "".join(SavedText(Path(here, name)).blocks())
+            return _CHECKSUMS.joined(SavedText(Path(here, name)).blocks(), place)
 
     def read(self, place: str, version: int) -> dict[str, Any]:
         """Empty if there is no such document."""
@@ -134,7 +136,9 @@ class Rclone:
 
     def _run(self, verb: str, *arguments: str) -> Completed:
         argv = ["rclone", verb, *_USUAL, *arguments]
-        return commands.run(argv, self.deadline.remaining, self._environment(), self.pass_fds)
+        return commands.run(
+            argv, self.deadline.remaining, self._environment(), self.pass_fds, most_bytes=commands.MOST_OF_A_LISTING
+        )
 
     def _checked(self, completed: Completed) -> Completed:
         if completed.status == 0:

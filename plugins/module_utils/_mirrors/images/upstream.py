@@ -12,7 +12,9 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
+from ..._core.http import ONE_DOCUMENT, read_body
 from ..._core.image_names import MANIFEST_TYPES, Image
+from ..._core.sizes import TooLargeError
 from .places import Source
 
 _SECONDS = 15
@@ -30,6 +32,8 @@ def trouble_with(source: Source, image: Image) -> str | None:
     """None if the upstream has the image, and would hand it out."""
     try:
         status = _status_of(source, image)
+    except TooLargeError as error:
+        return str(error)
     except (OSError, HTTPException, ValueError) as error:
         return f"{source.url} does not answer: {getattr(error, 'reason', error)}."
     if status in _REFUSALS and source.username:
@@ -71,7 +75,7 @@ def _ask(source: Source, method: str, url: str, authorization: str | None) -> _R
     proxies = dict.fromkeys(("http", "https"), source.proxy) if source.proxy else {}
     try:
         with build_opener(ProxyHandler(proxies)).open(request, timeout=_SECONDS) as reply:
-            return _Reply(reply.status, body=reply.read())
+            return _Reply(reply.status, body=read_body(reply, ONE_DOCUMENT, f"The reply of {source.url}"))
     except HTTPError as error:
         with error:
             return _Reply(error.code, error.headers.get("WWW-Authenticate", ""))

@@ -10,6 +10,7 @@ import selectors
 import socket
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ..._core import commands
@@ -52,6 +53,17 @@ class Output:
         if not self._is_cut:
             return commands.as_text(self._head + self._tail)
         return commands.as_text(self._head.rpartition(b"\n")[0] + b"\n[...]\n" + self._tail.partition(b"\n")[2])
+
+
+def ends_of(log: Path) -> str:
+    """As much of a program's log as would be kept of its output."""
+    output = Output(None)
+    with log.open("rb") as file:
+        output.add(file.read(KEPT_OF_EACH_END))
+        # With one byte more than it keeps, it knows that the middle is missing.
+        file.seek(max(file.tell(), log.stat().st_size - KEPT_OF_EACH_END - 1))
+        output.add(file.read(KEPT_OF_EACH_END + 1))
+    return output.text
 
 
 class KeptProgram:

@@ -12,6 +12,7 @@ import stat
 from collections.abc import Iterator, Sequence
 
 from ..._core.errors import FleetError
+from ..._core.sizes import SizeLimit
 from ..system import System
 from .accounts import Account
 
@@ -19,6 +20,7 @@ _BEGIN = "# BEGIN gpufleet.cluster: edits to this block are overwritten"
 _END = "# END gpufleet.cluster"
 _DIRECTORY = ".ssh"
 _FILE = ".ssh/authorized_keys"
+_KEYS = SizeLimit(2**24, "Remove from it what is no key.")
 
 
 def split_block(text: str) -> tuple[list[str], list[str]]:
@@ -75,7 +77,7 @@ def _read(home: int) -> str:
         if not is_right_kind(mode):
             raise FleetError(f"~/{name} is a link or special file. Make it a plain {kind}.")
     with os.fdopen(os.open(_FILE, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=home), "rb") as stream:
-        return stream.read().decode(errors="surrogateescape")
+        return _KEYS.read(stream.read, f"~/{_FILE}").decode(errors="surrogateescape")
 
 
 @contextlib.contextmanager

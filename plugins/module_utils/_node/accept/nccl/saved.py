@@ -24,7 +24,7 @@ from .judging import (
     wrong_values,
 )
 from .log import MARK, Log, parse_log
-from .table import Output, Table, is_output, parse_output
+from .table import Output, Table, is_output, parse_blocks
 
 MEASURED = Symptom("measured", Verdict.HEALTHY, Action.NONE, "The figure to compare")
 TRANSPORT = Symptom("transport", Verdict.HEALTHY, Action.NONE, "What NCCL used")
@@ -34,7 +34,7 @@ _log = only_saved(Log)
 
 
 def _read_output(saved: SavedText) -> Readings | None:
-    return {_output: parse_output(saved.whole())} if is_output(saved.head) else None
+    return {_output: parse_blocks(saved.blocks())} if is_output(saved.head) else None
 
 
 def _read_log(saved: SavedText) -> Readings | None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ...._core.saved_text import WHOLE_TEXT
 from .log import without_log_lines
 
 # Of `mpirun --tag-output` and `srun --label`.
@@ -68,8 +70,13 @@ def is_output(head: str) -> bool:
 
 
 def parse_output(text: str) -> Output:
+    return parse_blocks([text])
+
+
+def parse_blocks(blocks: Iterable[str]) -> Output:
+    """Each holds whole lines. NCCL's log does not count against the limit: a large job's may be of any size."""
     output, table = Output(), Table()
-    for printed in without_log_lines(_LABEL.sub("", text)).splitlines():
+    for printed in WHOLE_TEXT.joined(without_log_lines(_LABEL.sub("", block)) for block in blocks).splitlines():
         line = printed.lstrip(" \t#")
         if _begins_another(table, line):
             output.tables.append(table)

@@ -11,6 +11,7 @@ from ...._core.errors import FleetError
 from ...._core.open_files import allow_open_files
 from ..bench import Bench
 from ..image import DEFAULT_IMAGE
+from ..kept_program import ends_of
 from ..orders import Order, Team
 from .container import have_image, run_in_container
 from .devices import Device, cpus_near
@@ -54,7 +55,7 @@ def image_of(bench: Bench) -> str | None:
 
 def nccl_log(bench: Bench) -> str:
     paths = sorted(bench.directory.glob("nccl.*.log"))
-    return "\n".join(path.read_text(encoding="utf-8", errors="replace") for path in paths)
+    return "\n".join(map(ends_of, paths))
 
 
 def _run_python(
