@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.identifiers import is_scientific, normalize_guid
-from .._sheets import cells
+from .._sheets import cells, limits
 from .._sheets.header import Columns, Field
 from .._sheets.problems import SheetError
 from .._sheets.table import Sheet, Table, read_table
@@ -76,7 +76,7 @@ def read_switch_sheet(path: str | Path, name_format: str | None = None) -> list[
 
 def _open(file: Path) -> Table:
     try:
-        content = file.read_bytes()
+        content = limits.FILE.read_file(file, f"The switch sheet {file}")
     except OSError as error:
         raise FleetError(f"The switch sheet {file} cannot be read on the controller: {error.strerror}.") from None
     columns = Columns(_FIELDS, {}, _FOREIGN)

@@ -11,11 +11,12 @@ from ansible.inventory.manager import IGNORED
 from ansible.parsing.vault import is_encrypted
 
 from ...module_utils._core.errors import FleetError
+from .._sheets import limits
 
 
 def read_decrypted(file: Path, loader: Any) -> bytes:
     try:
-        content = file.read_bytes()
+        content = limits.FILE.read_file(file, str(file))
     except OSError as error:
         raise FleetError(f"{file} cannot be read: {error.strerror}. Correct `path`.") from None
     if not is_encrypted(content):

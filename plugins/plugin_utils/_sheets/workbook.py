@@ -5,11 +5,13 @@ from __future__ import annotations
 import datetime
 import re
 import warnings
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ...module_utils._core.errors import FleetError, did_you_mean
 from .grid import Grid, trimmed
+from .limits import Tally
 
 if TYPE_CHECKING:
     from .xlsx import Cell, Merged, Xlsx
@@ -36,12 +38,12 @@ def read_workbook(content: bytes, worksheet: str | None) -> list[Grid]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are about styles and extensions that would be lost in saving.
             book = Xlsx(content)
-        sheets = {title: book.read(title) for title in _chosen(book, worksheet)}
+        tally = Tally()
+        return [_grid(title, book.read(title), tally) for title in _chosen(book, worksheet)]
     except FleetError:
         raise
     except Exception:  # Whatever the ZIP and XML readers raise.
         raise FleetError("It is damaged, or not an xlsx workbook. Open it and save it as xlsx.") from None
-    return [_grid(title, cells, merges) for title, (cells, merges) in sheets.items()]
 
 
 def _chosen(book: Xlsx, worksheet: str | None) -> list[str]:
@@ -54,33 +56,59 @@ def _chosen(book: Xlsx, worksheet: str | None) -> list[str]:
     )
 
 
-def _grid(title: str, cells: list[Cell], merges: list[Merged]) -> Grid:
-    texts: dict[int, dict[int, str]] = defaultdict(dict)
-    doubts = {}
-    # LibreOffice keeps what a merge has covered.
-    covered = {
-        (row, column)
-        for top, left, bottom, right in merges
-        for row in range(top, bottom + 1)
-        for column in range(left, right + 1)
-        if (row, column) != (top, left)
-    }
+def _grid(title: str, content: Iterable[list[Cell] | Merged], tally: Tally) -> Grid:
+    grid, merges = Grid({}, title), []
+    for item in content:
+        if isinstance(item, list):
+            _add_row(grid, item, tally)
+        else:
+            tally.add(1)
+            merges.append(item)
+    _apply_merges(grid, merges, tally)
+    rows = {row: shown for row in sorted(grid.rows) if (shown := trimmed(grid.rows.pop(row)))}
+    return Grid(rows, title, grid.doubts)
+
+
+def _add_row(grid: Grid, cells: list[Cell], tally: Tally) -> None:
+    texts = {}
     for row, column, value, number_format in cells:
         text, doubt = _shown(value, number_format)
-        if text and (row, column) not in covered:
-            texts[row][column] = text
+        if text:
+            texts[column] = text
             if doubt:
-                doubts[row, column] = doubt
+                grid.doubts[row, column] = doubt
+    if texts:
+        tally.add(max(texts) + 1, rows=1)
+        grid.rows[row] = [texts.get(column, "") for column in range(max(texts) + 1)]
+
+
+def _apply_merges(grid: Grid, merges: list[Merged], tally: Tally) -> None:
+    """Only rows that hold something are visited, since a merge may reach to the worksheet's last."""
+    numbers = sorted(grid.rows)
+
+    def rows_between(top: int, bottom: int) -> list[int]:
+        return numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
+
+    # LibreOffice keeps what a merge has covered.
+    for top, left, bottom, right in merges:
+        for row in rows_between(top, bottom):
+            covered = range(left + (row == top), min(right + 1, len(grid.rows[row])))
+            tally.add(len(covered) or 1)
+            for column in covered:
+                grid.rows[row][column] = ""
+                grid.doubts.pop((row, column), None)
 
     # A cell that is merged downwards, such as a rack's, holds for each row that has anything of its own.
+    numbers = [row for row in numbers if any(grid.rows[row])]
     for top, column, bottom, _ in merges:
-        for row in filter(texts.__contains__, range(top + 1, bottom + 1)):
-            texts[row][column] = texts.get(top, {}).get(column, "")
-            if (top, column) in doubts:
-                doubts[row, column] = doubts[top, column]
-
-    rows = {row: trimmed([texts[row].get(index, "") for index in range(max(texts[row]) + 1)]) for row in sorted(texts)}
-    return Grid({row: shown for row, shown in rows.items() if shown}, title, doubts)
+        text = "".join(grid.rows.get(top, [])[column : column + 1])
+        for row in rows_between(top + 1, bottom) if text else ():
+            missing = [""] * (column + 1 - len(grid.rows[row]))
+            tally.add(len(missing))
+            grid.rows[row] += missing
+            grid.rows[row][column] = text
+            if (top, column) in grid.doubts:
+                grid.doubts[row, column] = grid.doubts[top, column]
 
 
 def _shown(value: object, number_format: str) -> tuple[str, str | None]:

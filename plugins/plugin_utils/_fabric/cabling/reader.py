@@ -11,7 +11,7 @@ from typing import Any
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.identifiers import is_scientific
 from ..._report.text import counted
-from ..._sheets import cells
+from ..._sheets import cells, limits
 from ..._sheets.csv_reader import read_csv
 from ..._sheets.grid import Grid
 from ..._sheets.table import Table
@@ -55,7 +55,7 @@ def read_plan(
 
 def _grids(path: Path, headings: Headings, worksheets: Collection[str], encoding: str | None) -> list[Grid]:
     try:
-        content = path.read_bytes()
+        content = limits.FILE.read_file(path)
     except OSError as error:
         raise FleetError(f"It cannot be read: {error.strerror}.") from None
     if not is_workbook(content):
