@@ -18,15 +18,16 @@ from typing import Any
 from .._core.errors import FleetError
 from .._core.names import natural_key
 from .._core.saved_text import SavedText
+from .._core.sizes import SizeLimit
 from .hang import recorder, stacks
 from .hang.recorder import Dump
 from .hang.stacks import Stack
-from .hosts.snapshot import RankProcess, Snapshot, is_snapshot, read_snapshot
+from .hosts.snapshot import KIND, RankProcess, Snapshot, is_snapshot, read_snapshot
 from .logs.job_log import JobLog
 from .logs.reading import LogReader
 from .speed.formats import StepFormat
 
-_LARGEST_DUMP = 2**26
+_DUMP = SizeLimit(2**26, "If it is a dump, give the Flight Recorder a smaller buffer.")
 _LENGTH_OF_THE_HEAD = 2**16
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -88,7 +89,7 @@ class Case:
             with tempfile.NamedTemporaryFile(prefix="gpufleet-") as copy:
                 try:
                     packed = base64.b64decode(snapshot.files.pop(path))
-                    copy.write(zlib.decompressobj().decompress(packed, _LARGEST_DUMP))
+                    copy.write(zlib.decompressobj().decompress(packed, _DUMP.most_bytes))
                 except (ValueError, zlib.error):
                     raise FleetError(f"Its copy of {path} is damaged.") from None
                 copy.flush()
@@ -101,8 +102,10 @@ class Case:
         if stacks.is_text_dump(head):
             self._add_stack(saved.name, stacks.from_text(saved.whole()))
         elif _JSON.match(head) and _NAMES_OF_OURS.search(head) and not re.search(r'\}\n\{"', head):
+            # A snapshot is our own, and as large as the files that it was asked to take.
+            text = "".join(saved.pieces()) if f'"{KIND}"' in head else _DUMP.joined(saved.pieces())
             try:
-                document = json.loads(saved.whole())
+                document = json.loads(text)
             except (ValueError, RecursionError):
                 raise FleetError("It is JSON that is damaged or cut off.") from None
             self._add_document(document, saved.name)
@@ -150,8 +153,7 @@ def _if_pickled(path: Path) -> bytes | None:
         with path.open("rb") as file:
             if not _PICKLE.match(file.peek(2)):
                 return None
-            if path.stat().st_size > _LARGEST_DUMP:
-                raise FleetError(f"It is a pickle of over {_LARGEST_DUMP // 2**20} MiB, and so no dump.")
+            _DUMP.check(path.stat().st_size, "It is a pickle that")
             return file.read()
     except OSError as error:
         raise FleetError(f"It cannot be read: {error.strerror}.") from None

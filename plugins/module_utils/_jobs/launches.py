@@ -26,6 +26,7 @@ _SECONDS_TO_SHOW_A_MISTAKE = 30
 _SECONDS_BETWEEN_LOOKS = 0.1
 _SECONDS_BETWEEN_QUESTIONS = 0.5
 _LINES_OF_A_MISTAKE = 3
+_BYTES_OF_A_MISTAKE = 2**16
 
 
 class Slurm(Protocol):
@@ -69,7 +70,7 @@ class Launch:
     def _not_started(self, start_in_the_log: int) -> FleetError:
         lines = []
         with contextlib.suppress(FileNotFoundError), self.log.open("rb") as log:
-            log.seek(start_in_the_log)
+            log.seek(max(start_in_the_log, self._size_of_the_log() - _BYTES_OF_A_MISTAKE))
             lines = log.read().decode(errors="replace").splitlines()[-_LINES_OF_A_MISTAKE:]
         said = " ".join(lines) or f"It has written nothing to {self.log}. See that every node can write there."
         return FleetError(f"The supervisor has not started. {said}")

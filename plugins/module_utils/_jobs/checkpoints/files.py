@@ -17,6 +17,7 @@ STATE_SUFFIXES = (*TORCH_SUFFIXES, ".distcp", ".safetensors", ".pkl")
 ARCHIVE_START = b"PK\x03\x04"
 BYTES_AT_ONCE = 2**22
 _LARGEST_HEADER = 2**27
+_LARGEST_JSON = 2**27
 
 
 def files_in(path: Path) -> list[Path]:
@@ -27,13 +28,13 @@ def files_in(path: Path) -> list[Path]:
 
 
 def check_file(path: Path, is_deep: bool) -> None:
-    """Raise if it is cut off. A file of an unknown kind passes."""
+    """Raise if it is cut off. A file of an unknown kind passes, and so does JSON that is too large to parse."""
     if path.suffix in TORCH_SUFFIXES:
         _check_torch_file(path, is_deep)
     elif path.suffix == ".safetensors":
         with path.open("rb") as file:
             check_safetensors(file, path.name)
-    elif path.suffix == ".json":
+    elif path.suffix == ".json" and path.stat().st_size <= _LARGEST_JSON:
         read_json(path)
 
 

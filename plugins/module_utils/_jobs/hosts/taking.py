@@ -16,6 +16,7 @@ from pathlib import Path
 from ..._core import commands
 from ..._core.errors import FleetError
 from ..._core.fanout import fan_out
+from ..._core.sizes import SizeLimit, TooLargeError
 from . import probe, setup
 from .looking import Look, look_at
 from .processes import Process, Ranks, find_ranks, processes
@@ -23,7 +24,8 @@ from .snapshot import RankProcess, Snapshot
 
 _SECONDS_FOR_THE_JOURNAL = 20
 _END_OF_A_LOG = 2**18
-_LARGEST_DUMP = 2**24
+_DUMP = SizeLimit(2**24, "Copy it, and give it to `gpufleet diagnose`.")
+_MOST_OF_THE_JOURNAL = 2**24
 _MOST_FILES = 64
 _RANKS_AT_ONCE = 16
 
@@ -100,7 +102,7 @@ def _memory_kills(minutes: float) -> list[str]:
     """An ordinary user may get none, for lack of the right to read them."""
     argv = ["journalctl", "-k", "--quiet", "--no-pager", "--output=cat", f"--since=@{time.time() - minutes * 60:.0f}"]
     with contextlib.suppress(FleetError):
-        said = commands.run(argv, _SECONDS_FOR_THE_JOURNAL, most_bytes=_LARGEST_DUMP).stdout
+        said = commands.run(argv, _SECONDS_FOR_THE_JOURNAL, most_bytes=_MOST_OF_THE_JOURNAL).stdout
         return [line[:200] for line in said.splitlines() if "of memory: Killed process" in line][-3:]
     return []
 
@@ -113,6 +115,8 @@ def _add_files(snapshot: Snapshot, patterns: Sequence[str]) -> None:
         for path in paths[-_MOST_FILES:]:
             try:
                 snapshot.files[path] = packed(_end_of(Path(path)))
+            except TooLargeError as error:
+                snapshot.gaps.append(str(error))
             except OSError as error:
                 snapshot.gaps.append(f"{path} cannot be read: {error.strerror}.")
 
@@ -121,6 +125,6 @@ def _end_of(path: Path) -> bytes:
     """A dump is of use only when whole."""
     with path.open("rb") as file:
         if file.peek(2).startswith((b"\x80", b'{"', b"[", b"\x1f\x8b")) and path.suffix not in (".log", ".out", ".err"):
-            return file.read(_LARGEST_DUMP)
+            return _DUMP.read(file.read, str(path))
         file.seek(max(0, path.stat().st_size - _END_OF_A_LOG))
         return file.read(_END_OF_A_LOG)
