@@ -21,7 +21,7 @@ options:
     description: Slurm's id, or the name of a supervised run. It is needed only where several jobs share the node.
     type: str
   files:
-    description: Patterns for logs and dumps on this node's own disks. Of a log, the last 256 KiB are taken.
+    description: Patterns for logs and dumps on this node's own disks. Of a log, only the end is taken.
     type: list
     elements: str
     default: []
