@@ -9,6 +9,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors impo
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.scheduling import Cap, Holder, NodeState
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.slurm.client import Client
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.slurm.hostlists import expand
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.slurm.jobs import idle_nodes
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.slurm.listings import Node
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.slurm.reservations import is_self_drain_allowed
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.slurm.scheduler import SlurmScheduler
@@ -153,6 +154,15 @@ def test_a_node_is_not_idle_while_its_job_runs_is_suspended_or_completes(start_s
     assert "Restarts=1" in slurm.run("scontrol", "show", "job", job)
 
 
+def test_the_filters_in_a_logins_environment_hide_no_job_and_no_node(slurm, monkeypatch):
+    slurm.start_nodes("n1", "n2")
+    job = slurm.start_job("-w", "n1")
+    for name, value in {"SQUEUE_STATES": "PENDING", "SQUEUE_USERS": "nobody", "SINFO_PARTITION": "other"}.items():
+        monkeypatch.setenv(name, value)
+    assert node(slurm).jobs == (job,)
+    assert idle_nodes(slurm.scheduler.client, None) == ["n2"]
+
+
 def test_requeue_spares_jobs_that_forbid_it_and_the_rest_of_an_array(slurm):
     slurm.start_nodes("n1", "n2", "n3")
     pinned = slurm.start_job("-w", "n3", "--no-requeue")
@@ -179,7 +189,8 @@ def test_our_drain_outlasts_a_reboot_that_slurm_did_not_expect(slurm):
     stopped = time.time()
     wait_until(lambda: time.time() > stopped + 2, "a time of boot that is later in whole seconds")
     slurm.start_nodes("n1", "n2", options=["-b"])
-    wait_until(lambda: slurm.run("scontrol", "show", "node", "n1,n2").count("State=DOWN") == 2, "Slurm to notice both")
+    # Slurm 22.05 marks the drained node as down too. 24.11 does not.
+    wait_until(lambda: "DOWN" in slurm.scheduler.read_node("n2").flags, "Slurm to notice")
     assert (node(slurm, "n2").holder, node(slurm, "n2").reason) == (Holder.SCHEDULER, "Node unexpectedly rebooted")
     assert (node(slurm).holder, node(slurm).is_idle) == (Holder.US, True)
     # With -b, slurmd would claim a new boot when it registers again after the resume.

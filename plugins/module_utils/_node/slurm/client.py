@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ from ..system import System
 SECONDS_TO_ANSWER = 15
 _NO_CONTACT = re.compile(r"Unable to contact|timed out|Zero Bytes|Communication|Protocol auth|in standby", re.I)
 _NO_PERMISSION = re.compile(r"Invalid user id|permission denied", re.I)
+_FILTERS = {"squeue": "SQUEUE_", "sinfo": "SINFO_", "scancel": "SCANCEL_"}
 _NEXT_STEP = "Look at `systemctl status slurmctld munge` on Slurm's controller."
 
 
@@ -25,6 +27,13 @@ class SlurmUnreachableError(FleetError):
 
 class SlurmRefusalError(FleetError):
     """Slurm has answered, and has not made the change."""
+
+
+def unfiltered(program: str, *arguments: str) -> list[str]:
+    """With a login's SQUEUE_USERS or the like, squeue would hide jobs, and a busy node would look idle."""
+    prefix = _FILTERS.get(program.rpartition("/")[2])
+    unset = [word for name in os.environ if prefix and name.startswith(prefix) for word in ("-u", name)]
+    return ["env", *unset, program, *arguments] if unset else [program, *arguments]
 
 
 @dataclass
@@ -88,7 +97,7 @@ class Client:
         if self.deadline is not None and self.deadline.expired:
             raise SlurmUnreachableError(f"its answers have taken all of {self.deadline.seconds:g} s")
         try:
-            return self.system.run([path, *arguments], round(seconds, 1), env)
+            return self.system.run(unfiltered(path, *arguments), round(seconds, 1), env)
         except CommandNotFoundError:
             raise FleetError(f"{path} is not installed. Install Slurm's commands, or set slurm_bin_dir.") from None
         except CommandTimeoutError as error:

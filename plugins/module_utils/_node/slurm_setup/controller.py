@@ -7,6 +7,7 @@ import tempfile
 
 from ..._core.errors import FleetError
 from .. import systemd
+from ..slurm.client import unfiltered
 from ..slurm.hostlists import expand
 from ..system import System
 from .places import HEADING, SLURM_CONF
@@ -53,7 +54,7 @@ def why_wait(system: System, wanted: str) -> str | None:
     if not (keys or nodes or partitions) or not systemd.read_units(system, ["slurmctld"])["slurmctld"].running:
         return None
     try:
-        listed = system.run(["squeue", "--noheader", "--all", "--format=%P|%N"]).checked().stdout.split()
+        listed = system.run(unfiltered("squeue", "--noheader", "--all", "--format=%P|%N")).checked().stdout.split()
     except FleetError as error:
         return f"cannot tell whether jobs run: {str(error).rstrip('.')}"
     for job in listed:
