@@ -10,6 +10,8 @@ from .service import Clock, Service
 _MOST_BLOCKS = 50
 _LONGEST_BLOCK_TEXT = {"section": 3000, "header": 150}
 _LONGEST_TEXT = 40000
+_LONGEST_BLOCKS = 13200
+"""From a bug report about chat.postMessage. Slack does not publish it."""
 
 
 class SimulatedWebhook(Service):
@@ -59,6 +61,8 @@ class SimulatedSlack(SimulatedWebhook):
             return Reply(400, "no_text")
         if len(blocks) > _MOST_BLOCKS or not all(map(_is_block, blocks)):
             return Reply(400, "invalid_blocks")
+        if sum(len(block.get("text", {}).get("text", "")) for block in blocks) > _LONGEST_BLOCKS:
+            return Reply(400, "msg_blocks_too_long")
         if wait := admit(self.clock(), self.limit):
             return self.too_many_requests(wait)
         # Slack cuts a long text short and still says that all is well.

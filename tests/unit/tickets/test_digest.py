@@ -96,6 +96,14 @@ def test_a_tripped_breaker_leads_and_a_whole_fleet_fits_slack(happen, send, slac
     assert "more lines" in lines[-1]
 
 
+def test_a_digest_that_is_too_long_for_slack_is_cut_and_says_so(happen, send, slack):
+    for number in range(40):
+        happen("A long story. " * 40, "gpu001", what=f"kind {number}")
+
+    assert send(slack_url=slack.hook_url).problems == []
+    assert slack.messages[0]["blocks"][-1]["text"]["text"].endswith("And more. status.yml has the history.")
+
+
 def test_a_hosts_words_stay_text_in_slack_and_only_tickets_are_links(happen, send, slack):
     happen("<!channel> *now* <https://a.example|here>", "gpu001")
     happen("Filed ticket OPS-1.", "gpu001", what="ticket", reference="OPS-1", url="https://jira.example/browse/OPS-1")

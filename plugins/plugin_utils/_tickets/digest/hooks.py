@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from html import escape
+from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -12,6 +13,8 @@ from ..settings import DigestSettings
 from .summary import Digest
 
 _LONGEST_SECTION = 3000
+# Slack has been seen to refuse blocks of about 13,000 characters in all, though it publishes no such limit.
+_MOST_CHARACTERS = 9000
 _SAFE_ADDRESS = re.compile(r"https?://[\w.:/%~-]+", re.ASCII)
 
 
@@ -54,7 +57,7 @@ class Slack(_Hook):
 
     def deliver(self, digest: Digest) -> None:
         """In plain text Slack looks for no markup, mentions or links."""
-        lines = [escape(line, quote=False) for line in digest.lines]
+        lines = _first_of([escape(line, quote=False) for line in digest.lines])
         blocks = [_section("plain_text", text, emoji=False) for text in _packed(lines)]
         links = [
             f"<{url}|{escape(reference, quote=False)}>"
@@ -68,6 +71,12 @@ class Slack(_Hook):
 
 def _section(kind: str, text: str, **options: bool) -> dict[str, Any]:
     return {"type": "section", "text": {"type": kind, "text": text, **options}}
+
+
+def _first_of(lines: list[str]) -> list[str]:
+    """A digest that is refused for its length would be refused again by every later pass."""
+    fitting = sum(length <= _MOST_CHARACTERS for length in accumulate(map(len, lines)))
+    return lines if fitting == len(lines) else [*lines[:fitting], "And more. status.yml has the history."]
 
 
 def _packed(lines: list[str]) -> list[str]:
