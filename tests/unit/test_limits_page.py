@@ -32,8 +32,9 @@ def in_the_code():
         "Its rows and cells, without empty rows": controller("_sheets.limits:MOST_ROWS", "_sheets.limits:MOST_CELLS"),
         "A line of CSV": controller("_sheets.limits:LONGEST_LINE"),
         "A workbook, unpacked": controller("_sheets.limits:UNPACKED_CELLS", "_sheets.limits:UNPACKED_STYLES"),
-        "A reply of UFM, MAAS or a tracker": shared("_core.http:WHOLE_FLEET"),
-        "A registry's manifest or token": shared("_core.http:ONE_DOCUMENT"),
+        "A reply of UFM or MAAS": shared("_core.http:WHOLE_FLEET"),
+        "A reply of a BMC, tracker or registry": shared("_core.http:ONE_DOCUMENT"),
+        "A lease file": shared("_bmc.leases:_FILE"),
         "A BMC's list, and its log": shared("_bmc.client:_MAX_PAGES", "_bmc.health.logs:_MOST_PAGES"),
         "A program's output, or a saved `ibnetdiscover`": alike(
             "_core.commands:MOST_OUTPUT", "_fabric.diags.discovery:SAVED_DISCOVERY"

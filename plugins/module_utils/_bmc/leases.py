@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import FleetError
+from .._core.sizes import SizeLimit
 from .identity import mac_or_none
 
 _ISC_START = re.compile(r"^\s*(lease|host|authoring-byte-order|server-duid|failover)\s", re.M)
 # A client chooses its own uid and name, so a string may hold braces, semicolons and what looks like a lease.
 _ISC_TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|#[^\n]*|[{};]|[^\s{};"#]+')
+_FILE = SizeLimit(256 * 2**20, "Check that it is the lease file, and have the DHCP server compact it.")
 _KEA_COLUMNS = ("address", "hwaddr", "valid_lifetime", "expire")
 
 
@@ -55,7 +57,7 @@ def read_leases(path: Path) -> list[Lease]:
 
 
 def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    return _FILE.read_file(path, str(path)).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _address(text: str) -> str:

@@ -11,7 +11,7 @@ import gzip
 import io
 import re
 import socket
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPResponse, IncompleteRead
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -20,6 +20,8 @@ from requests.adapters import BaseAdapter
 
 from .._core.deadline import Deadline
 from .._core.errors import FleetError
+from .._core.http import ONE_DOCUMENT, read_body
+from .._core.sizes import TooLargeError
 from .._core.watchdog import cut_off_at
 from .address import Address
 from .errors import SilentError, UnansweredWriteError, UnreachableError
@@ -67,7 +69,7 @@ class Transport(BaseAdapter):
         with cut_off_at(self.deadline, self._http.sock):
             self._http.request(str(request.method), request.path_url, request.body, dict(request.headers))
             answer = self._http.getresponse()
-            content = answer.read()
+            content = self._content(request, answer)
         # An answer that was cut off can look complete.
         if self.deadline.expired:
             raise socket.timeout
@@ -75,12 +77,23 @@ class Transport(BaseAdapter):
         response = Response()
         response.request, response.url, response.status_code = request, str(request.url), answer.status
         response.headers.update(answer.getheaders())
-        response.raw = io.BytesIO(
-            gzip.decompress(content) if answer.getheader("Content-Encoding") == "gzip" else content
-        )
+        response.raw = io.BytesIO(content)
         if response.is_redirect and not self._may_follow(request, response.headers["Location"]):
             del response.headers["Location"]
         return response
+
+    def _content(self, request: PreparedRequest, answer: HTTPResponse) -> bytes:
+        what = f"The reply of the BMC at {self._address.endpoint}"
+        try:
+            content = read_body(answer, ONE_DOCUMENT, what)
+            if answer.getheader("Content-Encoding") != "gzip":
+                return content
+            return ONE_DOCUMENT.read(gzip.GzipFile(fileobj=io.BytesIO(content)).read, what)
+        except EOFError:
+            raise IncompleteRead(b"") from None
+        except TooLargeError as error:
+            self.close()
+            raise (error if request.method == "GET" else UnansweredWriteError(str(error))) from None
 
     def _may_follow(self, request: PreparedRequest, location: str) -> bool:
         """A write that is redirected would be repeated, or turned into a read that seems to succeed."""

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from ...module_utils._core.deadline import Deadline
 from ...module_utils._core.errors import FleetError, redact
-from ...module_utils._core.http import HttpClient, NoAnswerError, Response
+from ...module_utils._core.http import ONE_DOCUMENT, HttpClient, NoAnswerError, Response
 from .._report.text import duration, printable
 from .trackers import OutageError, RefusedError
 
@@ -43,7 +43,7 @@ class Endpoint:
 
 class Api:
     def __init__(self, endpoint: Endpoint, timeout: float, timer: Timer) -> None:
-        self._client = HttpClient(endpoint.url, endpoint.validate_certs, endpoint.ca_path)
+        self._client = HttpClient(endpoint.url, endpoint.validate_certs, endpoint.ca_path, ONE_DOCUMENT)
         self.origin = self._client.origin
         self.base = urlsplit(endpoint.url).path.rstrip("/")
         self.longest_call = timeout * (1 + _SHARE_OF_ONE_REQUEST)

@@ -9,7 +9,12 @@ from dataclasses import replace
 from itertools import repeat
 
 import pytest
+from requests import Request
 
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.address import parse_address
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.leases import read_leases
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.transport import Transport
+from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.trust import Trust
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core import commands, http
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.deadline import Deadline
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
@@ -93,6 +98,24 @@ def test_a_registry_s_huge_token_is_named_as_the_trouble():
 
     with serving(answer) as url:
         assert "over the limit of 32 MiB" in trouble_with(Source(url, None, None, None), Image.named("debian"))
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_bmc_s_huge_reply_is_refused_also_when_it_comes_packed(is_packed):
+    packed = OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(bytes(2**20)) * 33
+    with serving(lambda _: [packed if is_packed else HUGE]) as url:
+        transport = Transport(parse_address(url), Trust("gpu1"))
+        transport.deadline = Deadline(60)
+        with pytest.raises(TooLargeError, match=r"BMC at .* is over the limit of 32 MiB"):
+            transport.send(Request("GET", url).prepare())
+
+
+def test_a_huge_lease_file_is_refused(tmp_path):
+    with (tmp_path / "leases").open("wb") as file:
+        file.truncate(2**36)
+
+    with pytest.raises(TooLargeError, match="leases is over the limit of 256 MiB"):
+        read_leases(tmp_path / "leases")
 
 
 def test_any_program_that_prints_for_ever_is_ended():
