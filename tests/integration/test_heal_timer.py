@@ -8,18 +8,18 @@ import pytest
 import yaml
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._accept.settings import read_accept_settings
-from tests.support.playbooks import PROJECT, run_tasks
+from tests.support.playbooks import PROJECT, run_ansible, run_tasks
 
 pytestmark = pytest.mark.slow
 ROLE = PROJECT / "roles/heal_timer"
 UNITS = [f"gpufleet-{name}.{kind}" for name in ("heal", "retest") for kind in ("service", "timer")]
 
 
-def render(directory, **variables):
+def render(directory, checks="ansible.builtin.assert", **variables):
     """The role's checks and its templates. The rest would change this machine."""
     tasks = [
         *({"ansible.builtin.include_vars": str(ROLE / part / "main.yml")} for part in ("defaults", "vars")),
-        *(task for task in yaml.safe_load((ROLE / "tasks/main.yml").read_text()) if "ansible.builtin.assert" in task),
+        *(task for task in yaml.safe_load((ROLE / "tasks/main.yml").read_text()) if checks in task),
         *(
             {"ansible.builtin.template": {"src": f"{ROLE}/templates/{unit}.j2", "dest": f"{directory}/{unit}"}}
             for unit in UNITS
@@ -66,3 +66,20 @@ def test_a_retest_without_a_bound_is_refused(tmp_path):
 
     assert run.status != 0
     assert "heal_timer_retest_at_most must be" in run.output
+
+
+def test_a_timer_that_could_not_open_the_vault_is_refused(tmp_path):
+    site, password = tmp_path / "site", tmp_path / "password"
+    (site / "group_vars").mkdir(parents=True)
+    (site / "hosts.yml").write_text("gpu_nodes: {hosts: {gpu001: {}}}")
+    (site / "group_vars/all.yml").write_text("vault_bmc_password: calvin")
+    password.write_text("sesame")
+    run_ansible(tmp_path, "ansible-vault", "encrypt", f"--vault-password-file={password}", site / "group_vars/all.yml")
+    settings = {"checks": "block", "heal_timer_inventories": [str(site)], "ansible_become": False}
+
+    without = render(tmp_path, **settings)
+    with_it = render(tmp_path, **settings, heal_timer_vault_password_file=str(password))
+
+    assert without.status != 0
+    assert "heal_timer_vault_password_file" in without.output
+    assert with_it.status == 0, with_it.output

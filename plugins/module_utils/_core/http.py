@@ -41,8 +41,14 @@ class HttpClient:
     """Talks to one server, over a new connection for each request. Threads may share it."""
 
     def __init__(
-        self, url: str, validate_certs: bool = True, ca_path: str | None = None, limit: SizeLimit = WHOLE_FLEET
+        self,
+        url: str,
+        validate_certs: bool = True,
+        ca_path: str | None = None,
+        limit: SizeLimit = WHOLE_FLEET,
+        ca_variable: str | None = None,
     ) -> None:
+        """`ca_variable` is what the inventory calls `ca_path`."""
         # The errors do not repeat the URL, which might hold a password.
         try:
             parts = urlsplit(url)
@@ -56,6 +62,7 @@ class HttpClient:
         self.origin = f"{parts.scheme}://{parts.netloc}"
         self._host = parts.hostname
         self._limit = limit
+        self._ca_setting = f"ca_path ({ca_variable} in the inventory)" if ca_variable else "ca_path"
         self._tls = tls_context(validate_certs, ca_path) if parts.scheme == "https" else None
         self._port = port or (443 if self._tls else 80)
 
@@ -89,7 +96,7 @@ class HttpClient:
         except ssl.SSLCertVerificationError as error:
             raise FleetError(
                 f"The certificate of {self.origin} is not trusted: {error.verify_message.rstrip('.')}. "
-                "Set maas_ca_path, ufm_ca_path or the like (ca_path) to the certificate of its authority, "
+                f"Set {self._ca_setting} to the certificate of its authority, or to its own if it is self-signed, "
                 "and use a name that the certificate lists."
             ) from None
         except OSError as error:

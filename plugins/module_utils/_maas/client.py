@@ -41,7 +41,7 @@ class MaasClient:
             raise FleetError(
                 "The MAAS API key must be three parts joined by colons. `maas apikey --username USER` prints it."
             )
-        self._http = HttpClient(url, validate_certs, ca_path)
+        self._http = HttpClient(url, validate_certs, ca_path, ca_variable="maas_ca_path")
         prefix = re.sub(r"(/MAAS)?(/api/2\.0)?$", "", urlsplit(url).path.rstrip("/"), count=1)
         self._root = f"{prefix}/MAAS/api/2.0/"
         self._timeout = timeout

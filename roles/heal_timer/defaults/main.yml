@@ -15,5 +15,5 @@ heal_timer_directory: "{{ lookup('ansible.builtin.env', 'PWD') }}"
 heal_timer_config: "{{ ansible_config_file or '' }}"
 heal_timer_inventories: "{{ ansible_inventory_sources | list }}"
 heal_timer_variable_files: []
-heal_timer_vault_password_file: ""
+heal_timer_vault_password_file: "{{ lookup('ansible.builtin.config', 'DEFAULT_VAULT_PASSWORD_FILE') or '' }}"
 heal_timer_environment_file: ""

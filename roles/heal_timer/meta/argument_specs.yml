@@ -63,9 +63,9 @@ argument_specs:
         elements: str
         default: []
       heal_timer_vault_password_file:
-        description: The file, or the script, that gives the vault's password.
+        description: The file, or the script, that gives the vault's password. By default the one in
+          E(ANSIBLE_VAULT_PASSWORD_FILE) or C(ansible.cfg).
         type: str
-        default: ""
       heal_timer_environment_file:
         description: A file of C(NAME=VALUE) lines for its environment. Only root needs to read it.
         type: str

@@ -21,6 +21,32 @@
       timeout must be above 0.
     quiet: true
 
+# The environment file may bring what the inventory needs, and only systemd reads that.
+- name: See that a pass could open the inventory with nobody to ask
+  when: heal_timer_enabled | bool and not heal_timer_environment_file
+  vars:
+    _heal_timer_reader: "{{ heal_timer_program | dirname }}/ansible-inventory"
+  block:
+    - name: Read the inventory as the timer would
+      ansible.builtin.command:
+        argv: "{{ [_heal_timer_reader, '--list', '--output=/dev/null'] + _heal_timer_options }}"
+        chdir: "{{ heal_timer_directory }}"
+        removes: "{{ _heal_timer_reader }}"
+      environment: "{{ _heal_timer_environment }}"
+      become: true
+      become_user: "{{ heal_timer_user }}"
+      check_mode: false
+      changed_when: false
+      failed_when: false
+      register: _heal_timer_reading
+
+    - name: Refuse a timer whose every pass would fail
+      ansible.builtin.fail:
+        msg: >-
+          The timer could not read the inventory. If it has a vault, set heal_timer_vault_password_file.
+          {{ _heal_timer_reading.stderr | default(_heal_timer_reading.msg) }}
+      when: _heal_timer_reading.rc | default(1) != 0
+
 - name: Install the services and their timers
   ansible.builtin.template:
     src: "{{ item }}.j2"

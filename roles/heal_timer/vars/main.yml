@@ -6,6 +6,9 @@ _heal_timer_options: >-
   {{ heal_timer_inventories | map('regex_replace', '^', '--inventory=') | list
      + heal_timer_variable_files | map('regex_replace', '^', '--extra-vars=@') | list
      + [heal_timer_vault_password_file] | select | map('regex_replace', '^', '--vault-password-file=') | list }}
+_heal_timer_environment: >-
+  {{ {'LC_ALL': 'C.UTF-8', 'ANSIBLE_ASK_VAULT_PASS': 'false'}
+     | combine({'ANSIBLE_CONFIG': heal_timer_config} if heal_timer_config else {}) }}
 
 # These come last, so that settings which were meant for a delivery's acceptance cannot make the retest a soak.
 _heal_timer_retest_settings:

@@ -86,7 +86,7 @@ def test_a_certificate_is_verified_unless_that_is_switched_off(make_site, tmp_pa
     site = make_site(tls=certificate.context)
     (tmp_path / "ca.pem").write_text(certificate.pem)
 
-    with pytest.raises(FleetError, match=r"not trusted.*ca_path"):
+    with pytest.raises(FleetError, match=r"not trusted.*maas_ca_path"):
         whoami(site.url)
     with pytest.raises(FleetError, match=r"absent\.pem cannot be loaded"):
         whoami(site.url, ca_path=str(tmp_path / "absent.pem"))

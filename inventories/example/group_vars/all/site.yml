@@ -27,6 +27,7 @@ os_root_disk: {model: "*BOSS*"}
 # The InfiniBand fabric, for fabric.yml and health.yml. With a host in the group opensm, UFM's lines are not needed.
 # ufm_url: https://192.0.2.6
 # ufm_token: "{{ vault_ufm_token }}"
+# ufm_ca_path: "{{ inventory_dir }}/ufm.pem"  # UFM's own certificate, while that is self-signed.
 # fabric_plan: "{{ inventory_dir }}/cabling.xlsx"
 # fabric_switch_sheet: "{{ inventory_dir }}/switches.csv"
 

@@ -52,7 +52,7 @@ class UfmClient:
     def __init__(self, connection: Connection) -> None:
         url = (connection.url or "").strip()
         url = url if "://" in url else f"https://{url}"
-        self._http = HttpClient(url, connection.validate_certs, connection.ca_path)
+        self._http = HttpClient(url, connection.validate_certs, connection.ca_path, ca_variable="ufm_ca_path")
         self._token = (connection.token or "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
             raise FleetError("UFM's token holds a line break or a character that no token has. Copy it again.")
@@ -152,11 +152,6 @@ class UfmClient:
         except NoAnswerError as error:
             message = f"UFM at {error} Check that it runs and that this host reaches it."
             raise UnavailableError(message, error.was_sent) from None
-        except FleetError as error:
-            raise FleetError(
-                f"{error} UFM signs its own at first: copy that from its host and give it as ca_path "
-                "(ufm_ca_path in the inventory). `validate_certs: false` skips the check."
-            ) from None
         if response.status >= 300:
             raise self._error(f"{method} {target.partition('?')[0]}", response)
         # An action's 202 carries a line of HTML that points to its job.

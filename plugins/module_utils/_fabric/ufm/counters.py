@@ -37,7 +37,7 @@ def counters_with_ufm(connection: Connection, fabric: Fabric) -> Counters:
 
 def _from_telemetry(connection: Connection, url: str) -> Ports:
     """The endpoint takes no login, so none is sent."""
-    client = HttpClient(url, connection.validate_certs, connection.ca_path)
+    client = HttpClient(url, connection.validate_certs, connection.ca_path, ca_variable="ufm_ca_path")
     path = urlsplit(url).path.rstrip("/") or _DEFAULT_PAGE
     try:
         response = client.send("GET", path, {}, None, Deadline(connection.timeout))
