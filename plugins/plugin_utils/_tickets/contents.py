@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from ...module_utils._core.findings import Finding
 from .._ledger.records import FIXES, Attempt, Case, Kind, Outcome, Subject, Ticket, Work, fault_key
 from .._ledger.serials import printed_serial
+from .._repair.policy.wording import NOUNS
 from .._report.text import utc
 from .affair import Affair, Member
 from .markup.document import Block, Style, heading, paragraph
@@ -17,16 +18,7 @@ from .scrubbing import shareable_evidence
 _MOST_FAULTS = 8
 _MOST_EVIDENCE = 20
 _LABELS = {Kind.SERVER: ("Server", "Host", "Service tag"), Kind.CABLE: ("Cable", "Link", "Serial")}
-_TRIED = {
-    Work.FIX_CONFIG: "configuration applied again",
-    Work.RESET_GPU: "GPU reset",
-    Work.REBOOT: "reboot",
-    Work.POWER_CYCLE: "power cycle",
-    Work.RETEST: "retest",
-    Work.UPGRADE: "upgrade",
-    Work.ISOLATE: "port disabled",
-    Work.RESTORE: "port enabled",
-}
+_TRIED = (*FIXES, Work.RETEST, Work.UPGRADE, Work.ISOLATE, Work.RESTORE)
 _OUTCOMES = {Outcome.STARTED: "started, with no result", Outcome.REFUSED: "refused", Outcome.UNKNOWN: "could not tell"}
 _MAY_CHANGE = "That can change, so read the newest update before you start."
 _AFTER_THE_WORK = "Close this ticket when the work is done. That starts a retest, and if it fails the ticket reopens."
@@ -133,7 +125,7 @@ def _attempt(attempt: Attempt) -> str:
     outcome = "passed" if has_passed else _OUTCOMES.get(attempt.outcome, attempt.outcome.value)
     # Its words are from the moment at which it began.
     detail = "" if is_done and attempt.work is Work.REBOOT else attempt.detail
-    return f"{utc(attempt.started_at)}: {_TRIED[attempt.work]}, {outcome}. {detail}"
+    return f"{utc(attempt.started_at)}: {NOUNS[attempt.work]}, {outcome}. {detail}"
 
 
 def _earlier(ticket: Ticket) -> str:
