@@ -33,7 +33,8 @@ def test_the_prolog_drains_under_our_reason_and_the_job_is_requeued_and_not_held
     publish(node, "xid-79")
     assert slurm.state(node.name) == "idle"
     job = slurm.submit("touch ran")
-    wait_until(lambda: slurm.state(node.name) == "drained", "the drain")
+    # The sinfo of Slurm 24.11 can go on saying `draining` after so short a job.
+    wait_until(lambda: "State=IDLE+DRAIN " in slurm.run("scontrol", "show", "node", node.name), "the drain")
     assert slurm.reason(node.name).startswith("gpufleet: xid: Xid 79")
     state, priority = slurm.job(job, "%T %Q").split()
     assert (state, priority != "0") == ("PENDING", True)
