@@ -33,8 +33,11 @@ build_ignore:
   - heal.yml
   - heal_timer.yml
   - health.yml
-  - inventories/lab
-  - inventories/lab_slurm.yml
+  # All but the example: a site's own has passwords, and the tarball goes into AWX's image.
+  - inventories/[!e]*
+  - inventories/e[!x]*
+  - inventories/ex[!a]*
+  - inventories/example[!/]*
   - lab
   - ledger.yml
   - maas.yml

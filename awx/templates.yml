@@ -132,6 +132,7 @@ job_templates:
         <<: *survey
         spec:
           - {<<: *switch, variable: health_fresh, question_name: Run the checks now}
+          - {<<: *switch, variable: bmc_pin_new_certs, question_name: Trust BMC certificates that are new}
 
   - <<: *job
     name: gpufleet heal

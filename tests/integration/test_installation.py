@@ -3,35 +3,17 @@
 import re
 import shutil
 import socket
-import subprocess
+import tarfile
 
 import pytest
 
-from tests.support.playbooks import PROJECT, run_ansible
-
-
-def from_tarball(directory):
-    built = run_ansible(directory, "ansible-galaxy", "collection", "build", PROJECT, "--output-path", directory)
-    assert built.returncode == 0, built.stdout
-    return next(directory.glob("gpufleet-cluster-*.tar.gz"))
-
-
-def from_git(directory):
-    """A repository of the working tree, so that what is not committed yet is tested too."""
-    ignored = shutil.ignore_patterns(".git", ".venv*", ".*_cache", "__pycache__", ".ansible", "build")
-    repository = shutil.copytree(PROJECT, directory / "repository", symlinks=True, ignore=ignored)
-    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "--message", "Snapshot"]):
-        subprocess.run([*git, *command], check=True)
-    return f"git+file://{repository}"
+from tests.support.installation import copy_of_the_project, from_git, from_tarball, install
+from tests.support.playbooks import run_ansible
 
 
 @pytest.mark.parametrize("source", [from_tarball, from_git])
 def test_the_installed_site_playbook_runs_and_ends_with_the_table_when_every_host_fails(tmp_path, source):
-    (tmp_path / "ansible.cfg").write_text("")
-    bare = {"ANSIBLE_CONFIG": str(tmp_path / "ansible.cfg"), "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "installed")}
-    installed = run_ansible(tmp_path, "ansible-galaxy", "collection", "install", source(tmp_path), env=bare)
-    assert installed.returncode == 0, installed.stdout
+    bare = install(tmp_path, source(tmp_path))
     collection = tmp_path / "installed" / "ansible_collections" / "gpufleet" / "cluster"
     assert {"lab", "tests", "molecule", "collections"}.isdisjoint(entry.name for entry in collection.iterdir())
     assert list(collection.glob("*.yml")) == []
@@ -49,3 +31,15 @@ def test_the_installed_site_playbook_runs_and_ends_with_the_table_when_every_hos
         run.stdout
     )
     assert run.stdout.count("CLUSTER *") == 1
+
+
+@pytest.mark.slow
+def test_a_sites_own_inventory_stays_out_of_the_tarball(tmp_path):
+    project = copy_of_the_project(tmp_path)
+    for name in ("site", "europe", "example2"):
+        shutil.copytree(project / "inventories/example", project / "inventories" / name)
+
+    with tarfile.open(from_tarball(tmp_path, project)) as tarball:
+        sheets = [name for name in tarball.getnames() if name.endswith("servers.csv")]
+
+    assert sheets == ["inventories/example/servers.csv"]
