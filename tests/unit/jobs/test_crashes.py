@@ -406,3 +406,40 @@ def test_endless_bars_and_floods_of_errors_are_read_in_linear_time(tmp_path, pie
     diagnosed(tmp_path, {"job.log": piece * 2500})
 
     assert time.process_time() - started < 2
+
+
+# Newer releases of Slurm put the time where older ones name the daemon.
+SLURMS_PREFIXES = [
+    "slurmstepd: ",
+    "slurmstepd-gpu001: ",
+    "[2026-12-25T03:58:28.124] ",
+    " 3: [2026-12-25T03:58:28.124] ",
+]
+CANCELLED = "error: *** JOB 7 ON gpu001 CANCELLED AT 2026-12-25T03:58:28"
+OOM_KILL = "error: Detected 1 oom_kill event in StepId=7.0. Some of the step tasks have been OOM Killed."
+
+
+@pytest.mark.parametrize("prefix", SLURMS_PREFIXES)
+@pytest.mark.parametrize(
+    ("message", "fate", "cause", "retry"),
+    [
+        (f"{CANCELLED} DUE TO TIME LIMIT ***", Fate.CANCELLED, Cause.UNKNOWN, True),
+        (f"{CANCELLED} DUE TO PREEMPTION ***", Fate.CANCELLED, Cause.UNKNOWN, True),
+        (f"{CANCELLED} ***", Fate.CANCELLED, Cause.UNKNOWN, False),
+        (f"{CANCELLED} DUE to SIGNAL Terminated ***", Fate.CANCELLED, Cause.UNKNOWN, False),
+        (f"{CANCELLED} DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS ***", Fate.CRASHED, Cause.UNKNOWN, True),
+        (OOM_KILL, Fate.CRASHED, Cause.HOST_OUT_OF_MEMORY, False),
+    ],
+)
+def test_slurms_messages_mean_the_same_in_every_release(tmp_path, prefix, message, fate, cause, retry):
+    diagnosis = diagnosed(tmp_path, {"job.log": f"{steps(1, 5)}{prefix}{message}\n"})
+
+    assert (diagnosis.fate, diagnosis.cause, diagnosis.retry) == (fate, cause, retry)
+    assert message in diagnosis.evidence[0]
+
+
+@pytest.mark.parametrize("tasks", ["task 9", "tasks 8-10,12"])
+def test_srun_names_the_host_that_ran_out_of_memory_where_the_daemon_does_not(tmp_path, tasks):
+    log = f"[2026-12-25T03:58:28.124] {OOM_KILL}\nsrun: error: gpu002: {tasks}: Out Of Memory\n"
+
+    assert diagnosed(tmp_path, {"job.log": log}).suspect_hosts == {"gpu002"}

@@ -66,7 +66,9 @@ PORT_ERROR = Sign(
 )
 KILLED_FOR_MEMORY = Sign(
     Weight.ROOT,
-    r"(?i:out of memory): Killed process|oom[-_]kill event|task \d+: Out Of Memory|OOMKilled|Exceeded job memory limit",
+    r"(?i:out of memory): Killed process|oom[-_]kill event|OOMKilled|Exceeded job memory limit"
+    # In newer releases of Slurm, only this line of srun's names the host.
+    r"|tasks? [\d,-]+: Out Of Memory",
     Cause.HOST_OUT_OF_MEMORY,
     "a process was killed for lack of host memory",
     "Ask for more memory, or use less: fewer loader workers, or a checkpoint that is loaded in shards.",
