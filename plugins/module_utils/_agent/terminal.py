@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import sys
 import textwrap
 from dataclasses import dataclass
 
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+from .._core.terminal_codes import without_terminal_codes
+
 _WIDEST = 120
 _NARROWEST = 50
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "1;31", "1;32", "1;33", "1;35"
@@ -17,7 +17,7 @@ BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "1;31", "1;32", "1;33", "1;35
 
 def printable(text: str) -> str:
     """One line, without control characters."""
-    line = " ".join(_TERMINAL_CODE.sub("", text).split())
+    line = " ".join(without_terminal_codes(text).split())
     return "".join(character for character in line if character.isprintable())
 
 

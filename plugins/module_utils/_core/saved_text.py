@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,15 +12,13 @@ from pathlib import Path
 
 from .errors import FleetError
 from .sizes import SizeLimit
+from .terminal_codes import without_terminal_codes
 
 WHOLE_TEXT = SizeLimit(32 * 2**20, "Only a log may be larger. Give each tool's output as a file of its own.")
 _BLOCK_BYTES = 2**20
 _HEAD_CHARACTERS = 2**16
 _LONGEST_LINE = 2**20
-_MOST_KINDS_OF_CODE = 12
 _GZIP_MAGIC = b"\x1f\x8b"
-# Colours and cursor movements, the window titles in a shell's prompt, and the character set that `tput sgr0` selects.
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-9;:?]{0,64}[@-~]|\][^\a\x1b\n]{0,512}(?:\a|\x1b\\)|\([0B])")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -98,17 +95,7 @@ class SavedText:
 
 def clean(text: str) -> str:
     """Drop what a terminal, an editor or a crash adds."""
-    return _without_terminal_codes(text).replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
-
-
-def _without_terminal_codes(text: str) -> str:
-    """A trainer's log has the same few on every line, and `replace` is many times faster than a pattern."""
-    for _ in range(_MOST_KINDS_OF_CODE):
-        code = _TERMINAL_CODE.search(text) if "\x1b" in text else None
-        if code is None:
-            return text
-        text = text.replace(code[0], "")
-    return _TERMINAL_CODE.sub("", text)
+    return without_terminal_codes(text).replace("\0", "").replace("\ufeff", "").replace("\xa0", " ")
 
 
 def _encoding_of(start: bytes) -> str:

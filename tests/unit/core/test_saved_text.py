@@ -21,7 +21,15 @@ ENCODINGS = [
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
 ]
-CODES = ["\x1b[0m", "\x1b[01;31m\x1b[K", "\x1b[38:5:196m", "\x1b[?2004l", "\x1b(B\x1b[m", "\x1b]0;root@gpu001: ~\a"]
+CODES = [
+    "\x1b[0m",
+    "\x1b[01;31m\x1b[K",
+    "\x1b[38:5:196m",
+    "\x1b[?2004l",
+    "\x1b[2 q",
+    "\x1b(B\x1b[m",
+    "\x1b]0;root@gpu001: ~\a",
+]
 texts = st.lists(st.text("ab [;1m\té°😀", max_size=20), max_size=20).map(
     lambda lines: FIRST_LINE + "".join(f"{line}\n" for line in lines)
 )
