@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..._core.commands import environment, find_program, kill_group, start
 from ..._core.deadline import Deadline
+from ..._core.ends import Ends
 from ..terminal import printable
 from .contents import Item
 
@@ -33,28 +34,6 @@ class Collected:
     """Why it is missing, or may not be whole."""
     has_hung: bool = False
     command: str = ""
-
-
-class Ends:
-    """The start and the end of a stream: a fault's first line matters as much as its last."""
-
-    def __init__(self, most_bytes: int) -> None:
-        self._half = most_bytes // 2
-        self._start, self._end = bytearray(), bytearray()
-        self.is_cut = False
-
-    def add(self, data: bytes) -> None:
-        room = self._half - len(self._start)
-        self._start += data[:room]
-        self._end += data[room:]
-        if len(self._end) > self._half:
-            del self._end[: -self._half]
-            self.is_cut = True
-
-    def text(self) -> str:
-        # Half a line could not be scrubbed.
-        parts = (self._start.rpartition(b"\n")[0], b"[...]", self._end.partition(b"\n")[2])
-        return (b"\n".join(parts) if self.is_cut else self._start + self._end).decode(errors="replace")
 
 
 def collect(items: Sequence[Item], seconds: float) -> list[Collected]:
@@ -106,18 +85,19 @@ def _finish(item: Item, process: subprocess.Popen[bytes] | str, deadline: Deadli
         return Collected(item.name, flaw=process)
     stdout, stderr = Ends(MOST_BYTES), Ends(_MOST_BYTES_OF_ERROR)
     status = _read_until_exit(process, stdout, stderr, deadline)
-    text, flaw = item.scrub(stdout.text()), None
+    text, said = item.scrub(stdout.content.decode(errors="replace")), stderr.content.decode(errors="replace")
+    flaw = None
     if status is None:
         flaw = f"{item.argv[0]} did not finish within {deadline.seconds:g} s."
     elif status not in item.good_statuses:
         # Some, like nvidia-smi, complain on stdout.
         is_brief = len(text) <= _LONGEST_COMPLAINT
-        complaint = printable(stderr.text() or (text if is_brief else ""))[:_LONGEST_COMPLAINT]
+        complaint = printable(said or (text if is_brief else ""))[:_LONGEST_COMPLAINT]
         flaw = f"{item.argv[0]} exited with {status}" + (f": {complaint}" if complaint else ".")
     elif stdout.is_cut:
         flaw = f"It is over {MOST_BYTES // 2**20} MiB, so its middle was left out."
     elif not text:
-        flaw = f"{item.argv[0]} printed nothing. {printable(stderr.text())[:_LONGEST_COMPLAINT]}".strip()
+        flaw = f"{item.argv[0]} printed nothing. {printable(said)[:_LONGEST_COMPLAINT]}".strip()
     return Collected(item.name, text.encode(), flaw, status is None, " ".join(item.argv))
 
 

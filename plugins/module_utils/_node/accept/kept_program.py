@@ -16,6 +16,7 @@ from typing import Any
 from ..._core import commands
 from ..._core.commands import CommandNotFoundError
 from ..._core.deadline import Deadline
+from ..._core.ends import Ends
 from ..._core.errors import FleetError
 from .keeping import start_keeper
 
@@ -32,16 +33,11 @@ _BYTES_AT_ONCE = 65536
 class Output:
     def __init__(self, on_line: Callable[[str], None] | None) -> None:
         self._on_line = on_line
-        self._head, self._tail, self._line = bytearray(), bytearray(), b""
-        self._is_cut = False
+        self._ends, self._line = Ends(2 * KEPT_OF_EACH_END), b""
 
     def add(self, chunk: bytes) -> None:
         """No bytes mean that there are no more."""
-        room = KEPT_OF_EACH_END - len(self._head)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
-        self._is_cut |= len(self._tail) > KEPT_OF_EACH_END
-        del self._tail[:-KEPT_OF_EACH_END]
+        self._ends.add(chunk)
         if self._on_line:
             *lines, rest = (self._line + (chunk or b"\n")).replace(b"\r", b"\n").split(b"\n")
             self._line = rest[-_BYTES_AT_ONCE:]
@@ -50,9 +46,7 @@ class Output:
 
     @property
     def text(self) -> str:
-        if not self._is_cut:
-            return commands.as_text(self._head + self._tail)
-        return commands.as_text(self._head.rpartition(b"\n")[0] + b"\n[...]\n" + self._tail.partition(b"\n")[2])
+        return commands.as_text(self._ends.content)
 
 
 def ends_of(log: Path) -> str:
