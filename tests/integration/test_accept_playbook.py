@@ -9,7 +9,7 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.places import LOCK_FILE
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.busy import why_busy
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.detaching import is_locked
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.locks import is_locked
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.system import System
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._accept.ledger import last_tested
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._accept.levels import TESTS

@@ -8,8 +8,8 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.orde
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.places import LOCK_FILE, STATUS_FILE
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.polling import poll_script, read_poll
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.standing import Standing
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.detaching import is_locked
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.registry import CHECKS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.locks import is_locked
 from tests.support.bench import is_alive
 from tests.support.waiting import wait_until
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 import time
@@ -11,13 +10,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from .._core.deadline import Deadline
 from .._core.errors import FleetError
 from .._core.files import write_atomically
 from .._core.findings import Finding
 from .._core.prometheus import TEXTFILE_DIRECTORY
 from .._node.health.result import Health
 from .._node.health.verdict import VERDICT_FILE, parse_published, why_stale
+from .._node.locks import take_lock
 from .._node.system import BOOT_ID_FILE, System
 from .metrics import metrics_text
 from .terminal import warn
@@ -25,7 +24,6 @@ from .terminal import warn
 METRICS_FILE = f"{TEXTFILE_DIRECTORY}/gpufleet.prom"
 LOCK_FILE = "/run/gpufleet/lock"
 _SECONDS_FOR_THE_LOCK = 45
-_SECONDS_BETWEEN_TRIES = 0.02
 
 
 def read_published(system: System) -> dict[str, Any]:
@@ -92,20 +90,13 @@ def locked(system: System) -> Iterator[None]:
     except OSError as error:
         raise _cannot_write(LOCK_FILE, error) from None
     try:
-        _wait_for_lock(descriptor)
+        if not take_lock(descriptor, _SECONDS_FOR_THE_LOCK):
+            raise FleetError(
+                f"Another gpufleet has held {LOCK_FILE} for {_SECONDS_FOR_THE_LOCK:g} s. `lslocks` shows which."
+            )
         yield
     finally:
         os.close(descriptor)
-
-
-def _wait_for_lock(descriptor: int) -> None:
-    deadline = Deadline(_SECONDS_FOR_THE_LOCK)
-    while not deadline.expired:
-        with contextlib.suppress(BlockingIOError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return
-        deadline.pause(_SECONDS_BETWEEN_TRIES)
-    raise FleetError(f"Another gpufleet has held {LOCK_FILE} for {deadline.seconds:g} s. `lslocks` shows which.")
 
 
 def _cannot_write(path: str, error: OSError) -> FleetError:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Deadline:
@@ -21,3 +24,12 @@ class Deadline:
     def pause(self, seconds: float) -> None:
         """Sleep between two polls, but not past the deadline."""
         time.sleep(min(seconds, self.remaining))
+
+
+def comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = Deadline(seconds)
+    while not condition():
+        if deadline.expired:
+            return False
+        deadline.pause(_SECONDS_BETWEEN_LOOKS)
+    return True

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Optional
 
+from .._core.deadline import comes_true
 from .._core.errors import FleetError, explain, explain_os_error
 from .._core.stored import StoredDocument
-from .detaching import comes_true, fork_off, is_locked, take_lock
+from .detaching import fork_off
+from .locks import is_locked, take_lock
 from .system import System
 
 _VERSION = 1

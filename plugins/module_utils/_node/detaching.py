@@ -1,45 +1,17 @@
-"""Leave a process behind that outlives the task, and tell later whether it lives."""
+"""Leave a process behind that outlives the task. A lock that it inherits tells later whether it lives."""
 
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Callable
-from pathlib import Path
 
-from .._core.deadline import Deadline
+from .._core.deadline import comes_true
 from .._core.errors import FleetError
 from .system import System
 
 _SECONDS_FOR_SYSTEMD = 10
-_SECONDS_BETWEEN_LOOKS = 0.05
 _MANAGER = ("org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager")
-
-
-def is_locked(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
-
-
-def take_lock(descriptor: int, seconds: float) -> bool:
-    """Allow it a moment at least, since `is_locked` holds the lock for one."""
-    return comes_true(lambda: _has_taken(descriptor), seconds)
-
-
-def comes_true(condition: Callable[[], bool], seconds: float) -> bool:
-    deadline = Deadline(seconds)
-    while not condition():
-        if deadline.expired:
-            return False
-        deadline.pause(_SECONDS_BETWEEN_LOOKS)
-    return True
 
 
 def fork_off(system: System, name: str, work: Callable[[], None]) -> int:
@@ -73,11 +45,3 @@ def _leave_the_login(system: System, scope: str) -> None:
         call = ["busctl", "call", *_MANAGER, "StartTransientUnit", *unit, *forgotten]
         system.run(call, _SECONDS_FOR_SYSTEMD).checked()
         comes_true(lambda: scope in cgroup(), _SECONDS_FOR_SYSTEMD)
-
-
-def _has_taken(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

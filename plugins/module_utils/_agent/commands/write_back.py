@@ -18,7 +18,7 @@ from ..._mirrors.files.buckets import rclone_for, refuse_unless_made
 from ..._mirrors.files.places import Bucket, MirrorSettings, list_of_safe
 from ..._mirrors.files.weed import leads
 from ..._mirrors.files.write_back import Standing, WriteBack
-from ..._node.detaching import take_lock
+from ..._node.locks import take_lock
 from ..._node.system import System
 from ..outcome import Outcome
 from ..terminal import Style

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
+from ..._core.deadline import comes_true
 from ..._core.errors import FleetError
-from ..detaching import comes_true
 from ..system import System
 from .holding import read_status
 from .journal import Journal

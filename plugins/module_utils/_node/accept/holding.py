@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._core.errors import FleetError
 from ..._core.stored import StoredDocument
-from ..detaching import is_locked
+from ..locks import is_locked
 from ..system import System
 from .places import LOCK_FILE, STATUS_FILE
 

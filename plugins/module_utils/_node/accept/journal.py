@@ -13,7 +13,7 @@ from typing import Any
 from ..._core.errors import FleetError
 from ..._core.files import write_atomically
 from ..._core.stored import StoredDocument
-from ..detaching import take_lock
+from ..locks import take_lock
 from ..system import System
 from .orders import Order
 from .places import RUNS_DIRECTORY, directory_of

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..._core.errors import FleetError, explain
-from ..detaching import take_lock
+from ..locks import take_lock
 from ..reboot import boot_id
 from ..system import System
 from . import keeper

@@ -9,12 +9,14 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from ..._core.deadline import comes_true
 from ..._core.errors import FleetError
 from ..._core.identifiers import normalize_guid
 from ..._core.stored import StoredDocument
 from ..adapters import DIRECTORY
 from ..busy import why_busy
-from ..detaching import comes_true, fork_off, is_locked, take_lock
+from ..detaching import fork_off
+from ..locks import is_locked, take_lock
 from ..system import System
 from .perftest import PROGRAM, Transfer
 from .runner import Runner, Timetable

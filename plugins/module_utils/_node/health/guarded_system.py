@@ -18,7 +18,7 @@ from pathlib import Path
 
 from ..._core import commands
 from ..._core.commands import CommandTimeoutError, Completed
-from ..detaching import is_locked
+from ..locks import is_locked
 from ..system import System
 
 # Several times a full page of the kernel log. A tool that prints for ever must not take the memory of a job.
