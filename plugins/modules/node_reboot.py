@@ -70,8 +70,8 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._ansible.changes import exit_with_change
 from ..module_utils._ansible.errors import failing_cleanly
 from ..module_utils._ansible.reboot import REBOOT_OPTIONS
-from ..module_utils._node.reboot import boot_id, plan_reboot
-from ..module_utils._node.system import System
+from ..module_utils._node.reboot import plan_reboot
+from ..module_utils._node.system import System, boot_id
 
 ARGUMENT_SPEC = REBOOT_OPTIONS
 

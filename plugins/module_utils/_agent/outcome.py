@@ -10,7 +10,7 @@ from .._core.findings import Verdict
 from .._node.health.memory import Memory
 from .._node.health.result import Health
 from .._node.health.verdict import verdict_document
-from .._node.system import BOOT_ID_FILE, System
+from .._node.system import System, boot_id
 
 # As Nagios has them.
 EXIT_STATUSES = {Verdict.HEALTHY: 0, Verdict.DEGRADED: 1, Verdict.FAULTY: 2, Verdict.UNKNOWN: 3}
@@ -26,7 +26,7 @@ class Outcome:
 
 def this_moment(system: System) -> Memory:
     """The time and the boot, for a verdict that no pass stands behind."""
-    return Memory(now=time.time(), boot_id=system.read(BOOT_ID_FILE))
+    return Memory(now=time.time(), boot_id=boot_id(system))
 
 
 def document_of_now(system: System, health: Health) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from .._core.prometheus import TEXTFILE_DIRECTORY
 from .._node.health.result import Health
 from .._node.health.verdict import VERDICT_FILE, parse_published, why_stale
 from .._node.locks import take_lock
-from .._node.system import BOOT_ID_FILE, System
+from .._node.system import System, boot_id
 from .metrics import metrics_text
 from .terminal import warn
 
@@ -44,7 +44,7 @@ def published_if_any(system: System) -> dict[str, Any] | None:
 
 def current_findings(system: System) -> list[Finding]:
     document = read_published(system)
-    if reason := why_stale(document, system.read(BOOT_ID_FILE), time.time()):
+    if reason := why_stale(document, boot_id(system), time.time()):
         raise FleetError(reason)
     return Health.from_dict(document).findings
 

@@ -16,7 +16,7 @@ from .._node.slurm.known_faults import KnownFaults
 from .._node.slurm.reservations import NO_SELF_DRAIN, is_self_drain_allowed
 from .._node.slurm.settings import SchedulerSettings, read_scheduler_settings
 from .._node.slurm.this_node import ThisNode
-from .._node.system import BOOT_ID_FILE, System
+from .._node.system import System, boot_id
 from .published import read_published
 from .terminal import warn
 
@@ -71,7 +71,7 @@ class SelfDrain:
 
     def _published_health(self) -> Health:
         document = read_published(self._system)
-        if reason := why_stale(document, self._system.read(BOOT_ID_FILE), time.time()):
+        if reason := why_stale(document, boot_id(self._system), time.time()):
             raise FleetError(f"{reason} Run `sudo gpufleet check --publish`.")
         return Health.from_dict(document)
 

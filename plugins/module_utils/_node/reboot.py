@@ -8,14 +8,10 @@ from .._core.errors import FleetError
 from .change import Change, Diff
 from .reboot_reasons import reboot_reasons
 from .slurm.this_node import why_not_ours_and_idle
-from .system import BOOT_ID_FILE, System
+from .system import System
 
 # The delay lets the module's answer get out before SSH goes down.
 _REBOOT = ["systemd-run", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", "reboot"]
-
-
-def boot_id(system: System) -> str | None:
-    return system.read(BOOT_ID_FILE)
 
 
 def plan_reboot(system: System, reason: str | None, require_drain: bool = False) -> Change | None:

@@ -7,10 +7,9 @@ from typing import Any
 from . import systemd
 from .busy import why_busy
 from .guard import judge
-from .reboot import boot_id
 from .reboot_reasons import reboot_reasons
 from .service_state import is_in_service, recorded_state
-from .system import System
+from .system import System, boot_id
 
 
 def read_status(system: System, allow_disruption: bool) -> dict[str, Any]:

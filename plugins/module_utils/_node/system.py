@@ -35,3 +35,7 @@ class System:
 
     def run(self, argv: Sequence[str], timeout: float = 60, env: Mapping[str, str] | None = None) -> Completed:
         return commands.run(argv, timeout, env)
+
+
+def boot_id(system: System) -> str | None:
+    return system.read(BOOT_ID_FILE)

@@ -7,8 +7,7 @@ from typing import Any
 
 from ...module_utils._core.commands import CommandTimeoutError
 from ...module_utils._core.errors import FleetError
-from ...module_utils._node.reboot import boot_id
-from ...module_utils._node.system import System
+from ...module_utils._node.system import System, boot_id
 from .._fleet.controller_action import ControllerAction
 from .._fleet.variables import HostVariables
 from .._ssh.endpoint import configured_defaults

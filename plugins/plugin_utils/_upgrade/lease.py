@@ -8,8 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ...module_utils._core.errors import FleetError
-from ...module_utils._node.reboot import boot_id
-from ...module_utils._node.system import System
+from ...module_utils._node.system import System, boot_id
 from .._ledger.ledger import Ledger
 from .._ledger.records import Changes
 from .._report.text import duration

@@ -10,9 +10,8 @@ from typing import Any
 from ..._core.findings import Finding, worst_first
 from ..._node.health.result import Health
 from ..._node.health.settings import Settings
-from ..._node.reboot import boot_id
 from ..._node.repair.details import details_of
-from ..._node.system import System
+from ..._node.system import System, boot_id
 from ..passes import Passes
 from ..site_settings import load_settings
 

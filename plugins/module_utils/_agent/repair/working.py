@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..._core.errors import explain
-from ..._node.reboot import boot_id
-from ..._node.system import System
+from ..._node.system import System, boot_id
 from . import fixes
 from .evidence import save_evidence
 from .job import FAILED, UNKNOWN, Job, Reply

@@ -14,9 +14,8 @@ from ..._core.errors import FleetError
 from ..._core.findings import Verdict, worst_first
 from ..detaching import fork_off
 from ..health.result import Health
-from ..reboot import boot_id
 from ..repair.details import details_of
-from ..system import System
+from ..system import System, boot_id
 from .bench import Test
 from .counters import COUNTERS, Counters
 from .journal import Journal, prune_runs

@@ -9,8 +9,7 @@ from itertools import islice
 
 from ..._core.errors import FleetError, explain
 from ..locks import take_lock
-from ..reboot import boot_id
-from ..system import System
+from ..system import System, boot_id
 from . import keeper
 from .holding import read_status
 from .journal import Journal

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from ..._core.errors import FleetError, did_you_mean
 from ..._core.stored import StoredDocument
 from ..change import Change, Diff
-from ..reboot import boot_id
 from ..reboot_reasons import require_reboot
-from ..system import System
+from ..system import System, boot_id
 from .cards import POWER_CYCLE, Card, read_cards, with_psid
 from .mlxconfig import Mlxconfig, Setting, UnknownSettingError, Value
 

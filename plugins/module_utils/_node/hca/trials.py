@@ -12,8 +12,7 @@ from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from ..._core.stored import StoredDocument
 from ..adapters import read_adapters
-from ..reboot import boot_id
-from ..system import System
+from ..system import System, boot_id
 from .cards import Card
 from .versions import Firmware
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._core.errors import FleetError
 from ..._core.stored import StoredDocument
-from ..system import BOOT_ID_FILE, System
+from ..system import System, boot_id
 from .memory import Acknowledgement, Memory
 
 HISTORY_FILE = "/var/lib/gpufleet/history.json"
@@ -21,7 +21,7 @@ _NUMBER = (int, float)
 
 def load_memory(system: System) -> Memory:
     """A file that cannot be read does not stop the checks. The engine makes a finding of it."""
-    memory = Memory(now=time.time(), boot_id=system.read(BOOT_ID_FILE))
+    memory = Memory(now=time.time(), boot_id=boot_id(system))
     memory.booted_at = round(memory.now - time.monotonic())
     try:
         with _reading(system, ACKNOWLEDGEMENTS_FILE) as content:

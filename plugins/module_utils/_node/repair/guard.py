@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from ..._core.findings import Finding
 from ..busy import why_busy
-from ..reboot import boot_id
 from ..slurm.this_node import why_not_ours_and_idle
-from ..system import System
+from ..system import System, boot_id
 
 CONTROLLER = "This is the machine that Ansible runs on. Reboot it yourself."
 # With these, the driver hangs or lists processes that are gone. The open devices still show every job.

@@ -9,7 +9,7 @@ from ..._core.errors import FleetError
 from ..._core.findings import Finding
 from ..._core.stored import StoredDocument
 from ..health.hard_faults import OF_THIS_BOOT
-from ..system import BOOT_ID_FILE, System
+from ..system import System, boot_id
 
 KNOWN_FAULTS_FILE = "/var/lib/gpufleet/drained_for.json"
 # For a node whose disk is the fault.
@@ -20,7 +20,7 @@ _SECONDS_OVERRULED = 86400
 
 class KnownFaults:
     def __init__(self, system: System, now: float) -> None:
-        self._now, self._boot_id = now, system.read(BOOT_ID_FILE)
+        self._now, self._boot_id = now, boot_id(system)
         self._file = StoredDocument(system.path(KNOWN_FAULTS_FILE), _VERSION)
         self._fallback = StoredDocument(system.path(_FALLBACK_FILE), _VERSION)
         self._last_out: dict[str, float] = (self._fallback.read() or self._file.read()).get("last_out", {})
