@@ -32,8 +32,8 @@ def find_tiers(fabric: Fabric, absent: Iterable[Cable] = ()) -> dict[str, int]:
     leaves = _leaves_with_hosts(fabric, neighbours)
     tiers = _distances(leaves, neighbours)
     # A leaf whose hosts are all off is as far from the other leaves as a core is.
-    empty = {guid for guid, tier in tiers.items() if tier == _CORE and _is_like_a_leaf(guid, leaves, neighbours)}
-    leaves |= empty
+    pods = {frozenset(neighbours[leaf]) for leaf in leaves}
+    leaves |= {guid for guid, tier in tiers.items() if tier == _CORE and _is_like_a_leaf(neighbours[guid], pods)}
     tiers = _distances(leaves, _without_shortcuts(leaves, neighbours))
     # What lies beyond the top, such as a whole pod whose hosts are off, leads down again.
     top = _top_tier(tiers, neighbours)
@@ -98,10 +98,9 @@ def _cores_with_hosts(leaves: set[str], hosts: Mapping[str, int], neighbours: Ne
     return set(filter(joins_pods, sparse))
 
 
-def _is_like_a_leaf(guid: str, leaves: set[str], neighbours: Neighbours) -> bool:
-    own = neighbours[guid]
-    nearby = {leaf for spine in own for leaf in neighbours[spine] & leaves}
-    return any(len(own & neighbours[leaf]) > _ALIKE * len(own | neighbours[leaf]) for leaf in nearby)
+def _is_like_a_leaf(own: set[str], pods: Iterable[frozenset[str]]) -> bool:
+    """`own` are its neighbours, and `pods` those of the leaves. Leaves that are cabled alike are there once."""
+    return any(len(own & spines) > _ALIKE * len(own | spines) for spines in pods if not own.isdisjoint(spines))
 
 
 def _without_shortcuts(leaves: set[str], neighbours: Neighbours) -> Neighbours:

@@ -18,25 +18,25 @@ def each_fault_once(findings: list[FabricFinding]) -> list[FabricFinding]:
 def _each_dead_switch_once(findings: list[FabricFinding]) -> list[FabricFinding]:
     """The plan misses it, and so does the history. The second finding stays, and cites the first."""
     absent = {entry.finding.component: entry for entry in findings if entry.finding.code == ABSENT_SWITCH.code}
-    kept, cited = [], []
+    kept, cited = [], set()
     for entry in findings:
         if entry.finding.code == SWITCH_DOWN.code and (twin := absent.get(entry.finding.component)):
-            cited.append(twin)
+            cited.add(id(twin))
             finding = replace(entry.finding, evidence=[twin.finding.message, *entry.finding.evidence])
             entry = replace(entry, finding=finding, cables=entry.cables or twin.cables)
         kept.append(entry)
-    return [entry for entry in kept if entry not in cited]
+    return [entry for entry in kept if id(entry) not in cited]
 
 
 def _with_the_guards_decisions(findings: list[FabricFinding]) -> list[FabricFinding]:
     """Whether a faulty link may go is a sentence more about it, and no second fault."""
     decisions = {tuple(entry.cables): entry for entry in findings if entry.finding.code in (REFUSED, WOULD_GO)}
-    kept, cited = [], []
+    kept, cited = [], set()
     for entry in findings:
         is_faulty_link = entry.finding.check == LINKS and entry.finding.verdict is Verdict.FAULTY
         if is_faulty_link and (decision := decisions.get(tuple(entry.cables))):
-            cited.append(decision)
+            cited.add(id(decision))
             sentence = decision.finding.message.replace(decision.finding.component, "It", 1)
             entry = replace(entry, finding=replace(entry.finding, message=f"{entry.finding.message} {sentence}"))
         kept.append(entry)
-    return [entry for entry in kept if entry not in cited]
+    return [entry for entry in kept if id(entry) not in cited]

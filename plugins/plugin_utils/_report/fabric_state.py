@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ...module_utils._core.findings import Finding, Verdict, worst_verdict
@@ -26,11 +27,18 @@ class FabricState:
 
     def of_host(self, name: str) -> list[Finding]:
         """What the fabric cannot tell leaves the host usable."""
-        findings = [found.finding for found in self.section.findings if name in found.hosts]
         return [
             replace(finding, verdict=Verdict.DEGRADED) if finding.verdict is Verdict.UNKNOWN else finding
-            for finding in findings
+            for finding in self._by_host.get(name, ())
         ]
+
+    @cached_property
+    def _by_host(self) -> dict[str, list[Finding]]:
+        by_host = defaultdict(list)
+        for found in self.section.findings:
+            for name in found.hosts:
+                by_host[name].append(found.finding)
+        return by_host
 
     @property
     def own(self) -> list[FabricFinding]:

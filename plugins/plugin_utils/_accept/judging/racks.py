@@ -22,8 +22,10 @@ def missed_by_racks(
     misses, parts = Counter(host for host, _ in missing), Counter(host for host, _ in measured)
     slow_hosts = {host for host, count in misses.items() if 2 * count > parts[host]}
     sizes, slow = Counter(racks[host] for host in parts), Counter(racks[host] for host in slow_hosts)
-    return {
-        rack: [part for part in missing if part[0] in slow_hosts and racks[part[0]] == rack]
-        for rack, size in sizes.items()
-        if rack is not None and is_most_of_a_rack(slow[rack], size)
+    slow_racks: dict[str, list[Part]] = {
+        rack: [] for rack, size in sizes.items() if rack is not None and is_most_of_a_rack(slow[rack], size)
     }
+    for host, component in missing:
+        if host in slow_hosts and (rack := racks[host]) is not None and rack in slow_racks:
+            slow_racks[rack].append((host, component))
+    return slow_racks

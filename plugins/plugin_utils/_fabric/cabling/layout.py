@@ -20,6 +20,9 @@ class Layout:
         self.rows: dict[End, PlannedCable] = {}
         self.actual = {near: far for link in fabric.links for near, far in (link.ends, link.ends[::-1])}
         self._floor = Fabric(self.nodes, [])
+        self._disabled: dict[str, list[End]] = {}
+        for end in fabric.disabled_ports:
+            self._disabled.setdefault(end.guid, []).append(end)
         self._adapters: dict[tuple[str, str], str] = {}
         self._planned_positions: dict[str, tuple[str | None, int | None]] = {}
         for node in fabric.nodes.values():
@@ -65,8 +68,15 @@ class Layout:
         return not self.is_absent(guid) and self.nodes[guid].name.endswith(guid)
 
     @cached_property
-    def linked_devices(self) -> set[str]:
-        return {self.device(end) for end in self.actual}
+    def linked_devices(self) -> dict[str, list[End]]:
+        """Each with its ports that have a link."""
+        devices: dict[str, list[End]] = {}
+        for end in self.actual:
+            devices.setdefault(self.device(end), []).append(end)
+        return devices
+
+    def disabled_on(self, switch: str) -> list[End]:
+        return self._disabled.get(switch, [])
 
     def placed(self, end: End) -> Node:
         """The node, with the best position that is known for its device."""

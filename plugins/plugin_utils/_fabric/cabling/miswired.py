@@ -65,8 +65,8 @@ def word_identities(layout: Layout, identities: Identities) -> Iterator[Instruct
 
 
 def _cables_of(layout: Layout, devices: list[End]) -> list[Cable]:
-    keys = set(map(layout.device, devices))
-    return sorted({cable(near, far) for near, far in layout.actual.items() if layout.device(near) in keys})
+    ports = (port for end in devices for port in layout.linked_devices[layout.device(end)])
+    return sorted({cable(port, layout.actual[port]) for port in ports})
 
 
 def _instruction(layout: Layout, symptom: Symptom, message: str, moves: list[Move]) -> Instruction:
@@ -158,7 +158,7 @@ def _obstacle(layout: Layout, rewiring: Rewiring) -> str:
         return (
             f" First find another port for the cable from {far}, which is in {layout.port(target)} and not in the plan."
         )
-    if target in layout.fabric.disabled_ports:
+    if target in layout.disabled_on(target.guid):
         return f" Enable {layout.port(target)} too."
     if layout.device(target) not in layout.linked_devices:
         return f" {layout.device_name(target)} is nowhere in the fabric, so first check its name in the plan."

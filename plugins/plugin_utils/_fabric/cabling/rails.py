@@ -167,9 +167,10 @@ class Rails:
     def _word_unlinked(self, host: str, leaves: dict[str, str | None]) -> Instruction:
         layout, devices = self._layout, sorted(leaves, key=natural_key)
         end = next(iter(self._adapters[host].values()))
-        known = sorted({layout.device_and_position(End(leaf, 0)) for leaf in leaves.values() if leaf}, key=natural_key)
+        guids = sorted({leaf for leaf in leaves.values() if leaf})
+        known = sorted({layout.device_and_position(End(guid, 0)) for guid in guids}, key=natural_key)
         remedy = f"plug in or reseat its cable{'s' * (len(devices) > 1)}{f' to {listed(known)}' if known else ''}."
-        disabled = [layout.port(port) for port in layout.fabric.disabled_ports if port.guid in leaves.values()]
+        disabled = [layout.port(port) for guid in guids for port in layout.disabled_on(guid)]
         if disabled:
             remedy = f"it may lead to a disabled port: {listed(disabled)}. If not, {remedy}"
         message = f"{layout.device_and_position(end)} has no link on {listed(devices)}. {remedy[0].upper()}{remedy[1:]}"

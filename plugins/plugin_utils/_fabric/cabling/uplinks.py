@@ -85,7 +85,7 @@ class Uplinks:
         used = Counter(port for other in siblings for port in self._ports[other])
         ends = [End(guid, port) for port, count in sorted(used.items()) if 2 * count >= len(siblings)]
         return [
-            faceplate(layout.nodes[guid], end.port) + (" (disabled)" if end in layout.fabric.disabled_ports else "")
+            faceplate(layout.nodes[guid], end.port) + (" (disabled)" if end in layout.disabled_on(guid) else "")
             for end in ends
             if end.port not in self._ports[guid] and end not in layout.actual
         ]

@@ -230,6 +230,15 @@ def test_a_link_that_is_acknowledged_while_it_is_down_comes_back_without_its_las
     assert site.codes() == ["errors!"]
 
 
+def test_several_names_are_acknowledged_at_once_and_each_must_be_known():
+    site = watched()
+    site.add(*site.cable(), *site.cable("gpu001 mlx5_1", "leaf-g0-r1"), SymbolErrorCounter=500)
+    assert site.codes() == ["errors!", "errors!"]
+    with pytest.raises(FleetError, match="'GPU999' cannot"):
+        site.look(rules=Rules(acknowledged=["gpu001", "GPU999"]))
+    assert site.codes(rules=Rules(acknowledged=["GPU001", str(site.cable()[0]), "leaf-g0-r1"])) == []
+
+
 def test_a_name_that_nothing_has_is_refused():
     with pytest.raises(FleetError, match="Did you mean leaf-g0-r0"):
         watched().look(rules=Rules(acknowledged=["leaf-g0r0"]))
