@@ -15,7 +15,7 @@ from ..module_utils._core.schema import whole_number
 from ..module_utils._core.steps import Target
 from ..module_utils._maas.wanted import State, is_ip_address
 from ..plugin_utils._access.in_force import password_in_force
-from ..plugin_utils._firmware.ledger import LedgerFile
+from ..plugin_utils._firmware.book import BookFile
 from ..plugin_utils._fleet.fleet_action import FleetAction
 from ..plugin_utils._fleet.variables import HostVariables
 from ..plugin_utils._reimage.progress import INSTALLING, read_progress
@@ -68,8 +68,8 @@ class ActionModule(FleetAction):
             )
 
     @cached_property
-    def _firmware(self) -> LedgerFile:
-        return LedgerFile(self.state_dir, read_only=True)
+    def _firmware(self) -> BookFile:
+        return BookFile(self.state_dir, read_only=True)
 
     @cached_property
     def _updating(self) -> set[str]:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._firmware.ledger import LedgerFile, ServerEntry
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._firmware.book import BookFile, ServerEntry
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._reimage.progress import Progress, write_progress
 from lab.maas import Status
 from tests.support.maas import API_KEY, BMC_PASSWORD, Site
@@ -159,8 +159,8 @@ def test_a_plain_deployment_spares_the_data_drives_of_a_host_whose_reimage_was_k
 def test_a_server_whose_firmware_update_was_killed_is_not_given_to_maas(site, tmp_path):
     updating, other, _ = site.servers
     update = {"checksum": "sha256:00", "versions": {"bios": "2.2.8"}, "announced_at": 0}
-    with LedgerFile(tmp_path / "state", read_only=False).editing() as ledger:
-        ledger.servers[updating.name] = ServerEntry(None, True, [], {"updates": [update]})
+    with BookFile(tmp_path / "state", read_only=False).editing() as book:
+        book.servers[updating.name] = ServerEntry(None, True, [], {"updates": [update]})
     deploy = task("maas_machine", "deployed", hosts=EVERY_HOST, url=site.url, api_key=API_KEY, **QUICK)
 
     run = run_tasks(tmp_path, [deploy], hosts={server.name: variables(server) for server in (updating, other)})

@@ -10,7 +10,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.firmware.req
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.firmware.visit import update_firmware
 from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.power import Shutdown
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Step, Target
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._firmware.ledger import LedgerFile
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._firmware.book import BookFile
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._firmware.policy import Policy
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._firmware.rollout import Rollout
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.passes import Pacing, Pass
@@ -72,6 +72,6 @@ class Site:
             self.after_pass(steps)
             return Pass(steps, outcomes.failures, pacing)
 
-        rollout = Rollout(LedgerFile(self.directory / "state", check), Policy(*policy), call_module)
+        rollout = Rollout(BookFile(self.directory / "state", check), Policy(*policy), call_module)
         result = fleet_result(rollout.run(targets, {}, show, forget, lost))
         return {**result, "queued_hosts": rollout.queued, "powered_on_hosts": sorted(rollout.powered_on)}

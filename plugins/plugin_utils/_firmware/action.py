@@ -19,7 +19,7 @@ from ...module_utils._core.steps import Target
 from .._fleet.bmc_action import BmcAction
 from .._fleet.passes import FleetRun, Pass
 from .._fleet.variables import HostVariables, plain_data
-from .ledger import LedgerFile
+from .book import BookFile
 from .policy import Policy
 from .rollout import Rollout
 
@@ -35,8 +35,8 @@ class FirmwareAction(BmcAction):
         self._options = options = self._checked_options()
         self._images = None if options["images"] is None else parse_images(plain_data(options["images"]), "images")
         policy = Policy(options["batch_size"], max(0, options["canary_count"]), options["max_failures"])
-        self._ledger_file = LedgerFile(self.state_dir, self.check_mode)
-        self._rollout = Rollout(self._ledger_file, policy, self.call_module)
+        self._book_file = BookFile(self.state_dir, self.check_mode)
+        self._rollout = Rollout(self._book_file, policy, self.call_module)
         result = super().perform()
         if options["hosts"] is None:
             return result
@@ -54,7 +54,7 @@ class FirmwareAction(BmcAction):
         names = super().names(option)
         if option == "hosts" and self._options["skip_without_images"]:
             # Taking an image off the list does not stop its flash, which the next task might cut short.
-            under_way = self._ledger_file.read().under_way
+            under_way = self._book_file.read().under_way
             return [name for name in names if name in under_way or self._has_images(name)]
         return names
 

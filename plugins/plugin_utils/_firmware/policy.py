@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from ...module_utils._core.names import some_of
-from .ledger import ImageEntry, Ledger
+from .book import Book, ImageEntry
 
 
 @dataclass(frozen=True)
@@ -15,19 +15,19 @@ class Policy:
     canary_count: int
     max_failures: int
 
-    def has_room(self, ledger: Ledger, name: str, needs: Collection[str]) -> bool:
-        if len(ledger.batch) >= self.batch_size:
+    def has_room(self, book: Book, name: str, needs: Collection[str]) -> bool:
+        if len(book.batch) >= self.batch_size:
             return False
-        untried = [checksum for checksum in needs if not ledger.images.get(checksum, ImageEntry()).proved]
-        return not self.canary_count or all(self._may_try(ledger, name, checksum) for checksum in untried)
+        untried = [checksum for checksum in needs if not book.images.get(checksum, ImageEntry()).proved]
+        return not self.canary_count or all(self._may_try(book, name, checksum) for checksum in untried)
 
-    def _may_try(self, ledger: Ledger, name: str, checksum: str) -> bool:
-        canaries = [other for other, server in ledger.batch.items() if checksum in server.needs]
+    def _may_try(self, book: Book, name: str, checksum: str) -> bool:
+        canaries = [other for other, server in book.batch.items() if checksum in server.needs]
         # These failed for reasons of their own and gave up their places, but their next boot flashes it all the same.
-        stranded = {other for other, held in ledger.under_way.items() if checksum in held} - set(canaries)
+        stranded = {other for other, held in book.under_way.items() if checksum in held} - set(canaries)
         return len(canaries) < self.canary_count and (name in stranded or len(stranded) <= self.max_failures)
 
-    def stopped(self, ledger: Ledger) -> dict[str, str]:
+    def stopped(self, book: Book) -> dict[str, str]:
         """Why each image that has failed too often goes no further, by checksum."""
         return {
             checksum: (
@@ -35,6 +35,6 @@ class Policy:
                 f"On {min(image.failures)}: {image.failures[min(image.failures)]} Then replace the image, or run "
                 "once with `-e firmware_forget_failures=true` (module option forget_failures)."
             )
-            for checksum, image in ledger.images.items()
+            for checksum, image in book.images.items()
             if len(image.failures) >= self.max_failures
         }

@@ -118,7 +118,7 @@ def test_a_staged_image_is_not_activated_once_it_has_failed_elsewhere(site, flee
     assert bmcs[1].resets == []
 
 
-def test_a_damaged_ledger_is_not_taken_for_an_empty_one(site, fleet):
+def test_a_damaged_book_is_not_taken_for_an_empty_one(site, fleet):
     site.offer("bios", NEW_BIOS)
     (site.directory / "state").mkdir()
     (site.directory / "state" / "firmware.json").write_text(json.dumps({"version": 1, "servers": {"gpu1": 3}}))

@@ -31,7 +31,7 @@ class ImageEntry:
 
 
 @dataclass
-class Ledger:
+class Book:
     servers: dict[str, ServerEntry]
     images: dict[str, ImageEntry]
     """By checksum."""
@@ -57,13 +57,13 @@ class Ledger:
                 del self.servers[name]
 
 
-class LedgerFile:
+class BookFile:
     def __init__(self, state_dir: Path, read_only: bool) -> None:
         self.path = state_dir / "firmware.json"
         self._document = StoredDocument(self.path, version=1)
         self._read_only = read_only
 
-    def read(self) -> Ledger:
+    def read(self) -> Book:
         content = self._document.read()
         try:
             servers = {name: ServerEntry(**entry) for name, entry in content.get("servers", {}).items()}
@@ -72,17 +72,17 @@ class LedgerFile:
                 Journal.from_dict(server.journal)
         except (TypeError, AttributeError):
             raise FleetError(f"{self.path} is damaged. Restore it from a backup, or remove it.") from None
-        return Ledger(servers, images)
+        return Book(servers, images)
 
     @contextmanager
-    def editing(self) -> Iterator[Ledger]:
+    def editing(self) -> Iterator[Book]:
         """Runs that overlap share one batch."""
         if self._read_only:
             yield self.read()
             return
         with locked(self.path.parent):
-            ledger = self.read()
-            before = asdict(ledger)
-            yield ledger
-            if asdict(ledger) != before:
-                self._document.write(asdict(ledger))
+            book = self.read()
+            before = asdict(book)
+            yield book
+            if asdict(book) != before:
+                self._document.write(asdict(book))
