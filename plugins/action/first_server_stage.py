@@ -7,13 +7,12 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from ..plugin_utils._bringup.records import INSTALLING, editing_record
+from ..plugin_utils._bringup.records import editing_record
 from ..plugin_utils._bringup.unaccepted import mark_unaccepted, needs_acceptance_when_new
 from ..plugin_utils._first_server.action import FirstServerAction
 from ..plugin_utils._first_server.attempt import PREPARING, STAGES
 
 ARGUMENT_SPEC: dict[str, Any] = {"stage": {"type": "str", "required": True, "choices": STAGES}}
-_BELIEVE_EMPTY_SECONDS = 24 * 3600
 
 
 class ActionModule(FirstServerAction):
@@ -25,5 +24,5 @@ class ActionModule(FirstServerAction):
             if needs_acceptance_when_new(self.server):
                 mark_unaccepted(self.state_dir, [self.server.name])
             with editing_record(self.state_dir, self.server.name) as record:
-                record.os, record.empty_until = INSTALLING, time.time() + _BELIEVE_EMPTY_SECONDS
+                record.note_empty(time.time())
         return {"changed": False, "stage": stage}

@@ -20,8 +20,8 @@ from ..plugin_utils._control.request import Request, read_request
 from ..plugin_utils._control.spelling import refuse_misspelt
 from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._heal.lists import withdraw
-from ..plugin_utils._ledger.ledger import Ledger, open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._ledger.ledger import Ledger
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._repair.rounds import LOCK_TIMEOUT
 from ..plugin_utils._repair.schedulers import scheduler_for
 from ..plugin_utils._repair.settings import Settings
@@ -53,7 +53,7 @@ class ActionModule(ControllerAction):
             _judge_answers(options["answers"], must_be_idle=options["wait"] > 0)
             return {"changed": False}
         request = read_request(options)
-        with open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
+        with open_site_ledger(self) as ledger:
             if self.check_mode:
                 account = self._work_out(ledger, request)
                 _say(["Check mode: nothing is changed. Otherwise:", *account.lines])

@@ -7,8 +7,8 @@ import time
 from typing import Any
 
 from ..plugin_utils._fleet.controller_action import ControllerAction
-from ..plugin_utils._ledger.ledger import NoLedgerError, open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._ledger.ledger import NoLedgerError
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._tickets.api import Timer
 from ..plugin_utils._tickets.digest.delivery import Delivery, channels_for, send_digests, would_send
 from ..plugin_utils._tickets.settings import DigestSettings, read_settings
@@ -31,7 +31,7 @@ class ActionModule(ControllerAction):
         if not channels:
             return Delivery()
         try:
-            ledger = open_ledger(ledger_url(self.task_vars, self._templar))
+            ledger = open_site_ledger(self)
         except NoLedgerError as error:
             return Delivery(problems=[f"No digest is sent, since only the ledger knows what is news. {error}"])
         with ledger:

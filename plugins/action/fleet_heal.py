@@ -19,12 +19,13 @@ from ..plugin_utils._fleet.untrusted import as_text
 from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._heal.account import Account
 from ..plugin_utils._heal.bmc_events import retire_repaired_events
-from ..plugin_utils._heal.notes import Notebook, Notes
+from ..plugin_utils._heal.notebook import Notebook
+from ..plugin_utils._heal.notes import Notes
 from ..plugin_utils._heal.observing import read_sweep
 from ..plugin_utils._heal.passing import ROUNDS, Pass
 from ..plugin_utils._heal.variables import read_fleet, settings_of, switches_on
-from ..plugin_utils._ledger.ledger import Ledger, NoLedgerError, open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._ledger.ledger import Ledger, NoLedgerError
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._ledger.records import Books
 from ..plugin_utils._repair.policy.forecast import Forecast
 from ..plugin_utils._repair.policy.planning import would_do
@@ -49,10 +50,10 @@ class ActionModule(ControllerAction):
             return self._begin()
         if options["notes"] is None:
             raise FleetError(f"The step {options['step']} needs `notes`.")
-        notebook = Notebook(options["notes"])
+        notebook: Notebook[Notes] = Notebook(options["notes"])
         notes = notebook.read()
         step = {"prepare": self._prepare, "decide": self._decide, "record": self._record, "end": self._end}
-        with self._open_ledger() if notes.has_ledger else nullcontext() as ledger:
+        with open_site_ledger(self) if notes.has_ledger else nullcontext() as ledger:
             result = step[options["step"]](ledger, notes, options)
         notebook.write(notes)
         return as_text({"changed": False, **result})
@@ -61,7 +62,7 @@ class ActionModule(ControllerAction):
         settings = settings_of(self.task_vars, self._templar)
         serials = read_fleet(map(self.host, map(str, self.task_vars["groups"].get("gpu_nodes", []))))
         try:
-            ledger = self._open_ledger()
+            ledger = open_site_ledger(self)
         except NoLedgerError as error:
             if switches := switches_on(settings):
                 raise FleetError(f"{switches[0]} is on, and nothing acts without a ledger. {error}") from None
@@ -71,7 +72,7 @@ class ActionModule(ControllerAction):
             with ledger.locked(LOCK_TIMEOUT) if ledger and is_acting else nullcontext():
                 books, after_event = _present(ledger), ledger.last_event_number() if ledger else 0
             nodes = scheduler_for(self, ledger).nodes()
-        notebook = Notebook.create()
+        notebook: Notebook[Notes] = Notebook.create()
         notebook.write(Notes(settings, ledger is not None, is_acting, after_event, serials, nodes))
         return {"changed": False, "notes": notebook.name, "acting": is_acting, "open_cases": len(books.cases)}
 
@@ -116,9 +117,6 @@ class ActionModule(ControllerAction):
         changes = "".join(f"{line}\n" for line in account.changes())
         diff = [{"before": "", "after": changes, "after_header": "repair"}] if changes else []
         return {"changed": bool(changes), "diff": diff, "summary": account.summary(), "failure": account.failure()}
-
-    def _open_ledger(self) -> Ledger:
-        return open_ledger(ledger_url(self.task_vars, self._templar))
 
     @property
     def _fleet(self) -> list[str]:

@@ -16,8 +16,8 @@ from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._fleet.roster import whole_fleet
 from ..plugin_utils._heal.variables import settings_beside_controls, settings_of
 from ..plugin_utils._ledger.acceptances import read_acceptances
-from ..plugin_utils._ledger.ledger import Ledger, open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._ledger.ledger import Ledger
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._monitoring.repair_metrics import repair_metrics
 from ..plugin_utils._repair.schedulers import scheduler_for
 from ..plugin_utils._repair.settings import Settings
@@ -43,7 +43,7 @@ class ActionModule(ControllerAction):
         if (options["hosts_needed"] or 0) < 0:
             raise FleetError(f"status_hosts_needed must be a number of hosts, not {options['hosts_needed']}.")
         settings = (settings_beside_controls if options["page_only"] else settings_of)(self.task_vars, self._templar)
-        with open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
+        with open_site_ledger(self) as ledger:
             situation, first = self._read(ledger, settings, options["hosts_needed"]), ledger.first_event()
             history = options["host"] and history_of(ledger, situation.books, options["host"].strip(), situation.hosts)
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..plugin_utils._fleet.controller_action import ControllerAction
-from ..plugin_utils._ledger.ledger import open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._report.text import printable
 from ..plugin_utils._tickets.api import Timer
 from ..plugin_utils._tickets.choice import tracker_for
@@ -28,7 +27,7 @@ class ActionModule(ControllerAction):
         settings = read_settings(TicketSettings, "tickets", self.task_vars, self._templar)
         if only_read:
             settings = replace(settings, timeout=min(settings.timeout, _LONGEST_READ))
-        with open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
+        with open_site_ledger(self) as ledger:
             tracker = tracker_for(settings, self.state_dir, Timer())
             if self.check_mode:
                 synced = Synced() if only_read else would_sync(ledger, time.time)

@@ -7,20 +7,18 @@ import math
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
 from ..module_utils._core.errors import FleetError
 from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._fleet.untrusted import as_text
 from ..plugin_utils._fleet.variables import plain_data
-from ..plugin_utils._heal.notes import Notebook
+from ..plugin_utils._heal.notebook import Notebook
 from ..plugin_utils._heal.observing import read_sweep
-from ..plugin_utils._heal.variables import read_fleet, settings_of
-from ..plugin_utils._ledger.ledger import open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._heal.variables import evaluated, read_fleet, settings_of
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._repair.rounds import LOCK_TIMEOUT
 from ..plugin_utils._repair.schedulers import scheduler_for
 from ..plugin_utils._sweep.spool import Spool
@@ -51,17 +49,17 @@ class ActionModule(ControllerAction):
         step = options["step"]
         if step != "begin" and options["notes"] is None:
             raise FleetError(f"The step {step} needs `notes`.")
-        notebook = Notebook.create() if step == "begin" else Notebook(options["notes"])
-        notes = self._first_notes() if step == "begin" else cast(Notes, notebook.read())
-        with open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
+        notebook: Notebook[Notes] = Notebook.create() if step == "begin" else Notebook(options["notes"])
+        notes = self._first_notes() if step == "begin" else notebook.read()
+        with open_site_ledger(self) as ledger:
             refresh = partial(refresh_lists, ledger, notes, self.state_dir)
             rollout = Rollout(ledger, scheduler_for(self, ledger), notes, self.show, refresh)
             result = getattr(self, f"_{step}")(rollout, options)
-        notebook.write(cast(Any, notes))
+        notebook.write(notes)
         return as_text({"changed": False, "notes": notebook.name, **result})
 
     def _first_notes(self) -> Notes:
-        given = {name: self._evaluated(name) for name in self.task_vars if name.startswith(PREFIX)}
+        given = evaluated((name for name in self.task_vars if name.startswith(PREFIX)), self.task_vars, self._templar)
         settings, wanted = read_upgrade_settings(given, self._fleet), {}
         if settings.what in versions.VARIABLES:
             said = {name: versions.wanted_version(self.host(name), settings.what) for name in self._fleet}
@@ -120,12 +118,6 @@ class ActionModule(ControllerAction):
                 lease.release(rollout.ledger)
         _print("UPGRADE", account.lines())
         return {"summary": account.summary(), "failure": account.failure()}
-
-    def _evaluated(self, name: str) -> Any:
-        try:
-            return plain_data(self._templar.template(self.task_vars[name]))
-        except AnsibleError as error:
-            raise FleetError(f"{name} cannot be evaluated: {error.message}") from None
 
     @property
     def _fleet(self) -> list[str]:

@@ -6,12 +6,12 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._access.rows import has_bmc
-from ..plugin_utils._bringup.inventory_rules import find_problems, is_deployed_by_maas
+from ..plugin_utils._bringup.inventory_rules import CLUSTER_GROUPS, find_problems, is_deployed_by_maas
 from ..plugin_utils._fleet.controller_action import ControllerAction
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "hosts": {"type": "list", "elements": "str", "required": True},
-    "groups": {"type": "list", "elements": "str", "default": ["gpu_nodes", "head", "mirrors", "ufm", "opensm"]},
+    "groups": {"type": "list", "elements": "str", "default": list(CLUSTER_GROUPS)},
 }
 
 

@@ -21,8 +21,7 @@ from ..plugin_utils._fleet.untrusted import as_text
 from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._fleet.warning import warn
 from ..plugin_utils._ledger.errors import LedgerError
-from ..plugin_utils._ledger.ledger import open_ledger
-from ..plugin_utils._ledger.location import ledger_url
+from ..plugin_utils._ledger.of_site import open_site_ledger
 from ..plugin_utils._report.text import counted
 from ..plugin_utils._train.command import LAUNCHERS, job_command, supervisor_options
 from ..plugin_utils._train.failure_rate import WINDOW, node_mtbf_hours
@@ -114,7 +113,7 @@ class ActionModule(ControllerAction):
 
     def _mtbf(self) -> float | None:
         now = time.time()
-        with contextlib.suppress(LedgerError), open_ledger(ledger_url(self.task_vars, self._templar)) as ledger:
+        with contextlib.suppress(LedgerError), open_site_ledger(self) as ledger:
             return node_mtbf_hours(ledger.read(now - WINDOW), len(self.task_vars["groups"].get("gpu_nodes", [])), now)
         return None
 

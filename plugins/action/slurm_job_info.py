@@ -7,10 +7,9 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._core.errors import FleetError
 from ..plugin_utils._fleet.controller_action import ControllerAction
 from ..plugin_utils._fleet.untrusted import as_text
-from ..plugin_utils._repair.schedulers import slurm_places
+from ..plugin_utils._repair.schedulers import out_of_reach, slurm_places
 
 
 class ActionModule(ControllerAction):
@@ -24,7 +23,4 @@ class ActionModule(ControllerAction):
             return as_text(self._execute_module(module_args=options, task_vars=self.task_vars))
         except AnsibleConnectionFailure as error:
             host = self._task.delegate_to or self.task_vars["inventory_hostname"]
-            raise FleetError(
-                f"Slurm's commands run on {host}, which cannot be reached: {error.message.strip().rstrip('.')}. "
-                "Repair it, or set gpufleet_scheduler_host."
-            ) from None
+            raise out_of_reach(host, error) from None

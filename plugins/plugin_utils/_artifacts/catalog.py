@@ -7,6 +7,7 @@ from typing import Any
 
 from ...module_utils._node.driver.catalog import Driver, driver_packages, fabric_manager_packages
 from ...module_utils._node.efa.installer import Installer
+from .._bringup.inventory_rules import CLUSTER_GROUPS
 from .._mirrors import files, package_cache, registry
 from .._monitoring import client as monitored
 from .._monitoring import grafana
@@ -14,7 +15,7 @@ from .._monitoring import server as monitoring
 from .artifact import BOOT_IMAGE, FILE, IMAGE, REPOSITORY, SNAP, Artifact, download
 from .planned_host import RUNNING_KERNEL, PlannedHost
 
-_CLUSTER = {"gpu_nodes", "head", "mirrors", "ufm", "opensm"}
+_CLUSTER = set(CLUSTER_GROUPS)
 _HEADERS = f"linux-headers-{RUNNING_KERNEL}"
 _MAAS_IMAGES = "http://images.maas.io/ephemeral-v3/stable/"
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from .._fleet.awx import is_in_awx
 from .._fleet.controller_action import ControllerAction
 from .._ledger.errors import LedgerError, NoLedgerError
-from .._ledger.ledger import open_ledger
-from .._ledger.location import ledger_url
+from .._ledger.of_site import names_a_ledger, open_site_ledger
 from .._ledger.records import Books, Kind, Stage, Subject, TicketState
 from .._report.text import printable
 
@@ -29,15 +28,13 @@ class HandsOff:
 
 
 def read_hands_off(action: ControllerAction, names: Iterable[str], is_quiet: bool = False) -> dict[str, HandsOff]:
-    variables = action.task_vars
     try:
-        with open_ledger(ledger_url(variables, action._templar)) as ledger:
+        with open_site_ledger(action) as ledger:
             books = ledger.read(since=math.inf)
     except LedgerError as error:
-        # A site may do without repair. One that names a ledger does not.
-        if not isinstance(error, NoLedgerError) or variables.get("ledger_url") is not None:
+        if not isinstance(error, NoLedgerError) or names_a_ledger(action):
             return dict.fromkeys(names, HandsOff("perhaps held, as the ledger cannot be read", str(error)))
-        if not is_quiet and is_in_awx(variables):
+        if not is_quiet and is_in_awx(action.task_vars):
             action.show("This job has no ledger, so it knows of no hold. If you use self-repair, set ledger_url.")
         return {}
     return hands_off(books, {name: action.host(name).text("node_serial") for name in names})

@@ -15,6 +15,7 @@ from ...module_utils._node.driver.catalog import Driver
 from ...module_utils._node.shared.wishes import read_shared_mounts
 from .._access.passwords import passwords_of
 from .._access.rows import has_bmc, lacks_address, texts, wants_node_mac
+from .._fleet.roster import SERVICE_GROUPS
 from .._fleet.variables import HostVariables
 from .._ssh.endpoint import ARGUMENT_VARIABLES
 from .._ssh.known_hosts import known_hosts_path
@@ -22,6 +23,8 @@ from .._sweep.settings import host_settings
 from .ipoib import ipoib_addresses
 from .manager_rules import check_manager, rival_managers
 
+CLUSTER_GROUPS = ("gpu_nodes", *SERVICE_GROUPS)
+"""The groups that site.yml sets up."""
 _NAMED_HOSTS = 5
 # A task that serves the whole fleet reads these from whichever host comes first.
 _SITE_VARIABLES = (

@@ -14,6 +14,7 @@ from .._fleet.state_dir import locked
 
 INSTALLING = "installing"
 INSTALLED = "installed"
+_BELIEVE_EMPTY_SECONDS = 24 * 3600
 
 
 @dataclass
@@ -26,6 +27,9 @@ class HostRecord:
     """We found it empty. Until this time, we believe that although we have since powered it on."""
     booting_until: float = 0
     """We started a boot. Until this time, silence is worth waiting out."""
+
+    def note_empty(self, now: float) -> None:
+        self.os, self.empty_until = INSTALLING, now + _BELIEVE_EMPTY_SECONDS
 
     def has_arrived(self) -> None:
         self.os, self.empty_until, self.booting_until = INSTALLED, 0, 0

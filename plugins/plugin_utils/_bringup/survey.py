@@ -11,8 +11,6 @@ from .holds import HandsOff
 from .plan import Decision, Need, Observation, decide
 from .records import INSTALLING, HostRecord
 
-_BELIEVE_EMPTY_SECONDS = 24 * 3600
-
 
 @dataclass
 class FleetPlan:
@@ -72,7 +70,7 @@ class Survey:
             if record.os != INSTALLING and need is not Need.WAIT:
                 record.has_arrived()
         if need is Need.INSTALL and self.now >= record.empty_until:
-            record.os, record.empty_until = INSTALLING, self.now + _BELIEVE_EMPTY_SECONDS
+            record.note_empty(self.now)
         elif need is Need.POWER_ON:
             record.booting_until = self.now + boot_timeout
 

@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import pickle
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from ansible import constants
-
-from ...module_utils._core.errors import FleetError
 from ...module_utils._core.scheduling import NodeState
 from .._repair.orders import Order
 from .._repair.settings import Settings
@@ -36,36 +29,3 @@ class Notes:
     withheld: set[str] | None = None
     """The hosts that were out when this pass last wrote the lists."""
     lists_problem: str = ""
-
-
-class Notebook:
-    """A pickle is safe here: Ansible makes the directory for each run, for its user alone, and then removes it."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._path = _directory() / Path(name).name
-
-    @classmethod
-    def create(cls) -> Notebook:
-        descriptor, path = tempfile.mkstemp(prefix="pass-", dir=_directory())
-        os.close(descriptor)
-        return cls(Path(path).name)
-
-    def read(self) -> Notes:
-        try:
-            notes: Notes = pickle.loads(self._path.read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            raise FleetError(f"{self._path} cannot be read. `notes` must come from the step `begin`.") from None
-        return notes
-
-    def write(self, notes: Notes) -> None:
-        try:
-            self._path.write_bytes(pickle.dumps(notes))
-        except OSError as error:
-            raise FleetError(
-                f"{self._path} cannot be written: {error.strerror}. Make room, or set local_tmp."
-            ) from None
-
-
-def _directory() -> Path:
-    return Path(constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]

@@ -10,12 +10,11 @@ from ansible.errors import AnsibleError
 
 from ...module_utils._core.errors import FleetError
 from .._fleet.variables import HostVariables, plain_data
-from .._repair.settings import PREFIX, Settings, read_settings
+from .._repair.settings import OF_THE_TIMER, PREFIX, Settings, read_settings
 
 SWITCHES = ("drain", "requeue", "reboot", "isolate", "tickets", "verify")
 _CONTROLS = ("control_hold", "control_release", "control_acknowledge", "control_pause", "control_reset_breaker")
 _OF_THE_FLEET = (PREFIX, "ledger_url", "gpufleet_scheduler", "gpufleet_state_dir")
-_OF_THE_TIMER = "heal_timer"
 
 
 def settings_of(task_vars: Mapping[str, Any], templar: Any) -> Settings:
@@ -25,14 +24,18 @@ def settings_of(task_vars: Mapping[str, Any], templar: Any) -> Settings:
 
 
 def settings_beside_controls(task_vars: Mapping[str, Any], templar: Any) -> Settings:
+    names = (name for name in task_vars if name.startswith(PREFIX) and not name.startswith(OF_THE_TIMER))
+    return read_settings(evaluated(names, task_vars, templar))
+
+
+def evaluated(names: Iterable[str], task_vars: Mapping[str, Any], templar: Any) -> dict[str, Any]:
     values = {}
-    for name in task_vars:
-        if name.startswith(PREFIX) and not name.startswith(_OF_THE_TIMER):
-            try:
-                values[str(name)] = plain_data(templar.template(task_vars[name]))
-            except AnsibleError as error:
-                raise FleetError(f"{name} cannot be evaluated: {error.message}") from None
-    return read_settings(values)
+    for name in names:
+        try:
+            values[str(name)] = plain_data(templar.template(task_vars[name]))
+        except AnsibleError as error:
+            raise FleetError(f"{name} cannot be evaluated: {error.message}") from None
+    return values
 
 
 def switches_on(settings: Settings) -> list[str]:
@@ -57,7 +60,7 @@ def _refuse_differences(one: HostVariables, other: HostVariables) -> None:
     """Whoever sets `heal_reboot: false` for one host must not learn from its reboot that only the first host counts."""
     ones, others = one.unevaluated(_OF_THE_FLEET), other.unevaluated(_OF_THE_FLEET)
     for name in sorted({*ones, *others}):
-        if ones.get(name) != others.get(name) and not name.startswith(_OF_THE_TIMER):
+        if ones.get(name) != others.get(name) and not name.startswith(OF_THE_TIMER):
             raise FleetError(
                 f"{name} is not the same for {one.name} and {other.name}, and it holds for the whole fleet. "
                 "Set it for the group `all`. To spare a host, hold it with control.yml or leave it out with --limit."

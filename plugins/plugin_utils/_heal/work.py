@@ -87,11 +87,11 @@ def result_of(order: Order, reply: Mapping[str, Any]) -> Result:
     if reply.get("outcome") not in [outcome.value for outcome in Outcome]:
         # A task that broke may have done its work all the same, and says nothing about the host.
         is_lost = order.work is Work.SAVE_EVIDENCE
-        return Result(order, Outcome.FAILED if is_lost else Outcome.UNKNOWN, _line(reply.get("msg") or _NO_REPLY))
+        return Result(order, Outcome.FAILED if is_lost else Outcome.UNKNOWN, one_line(reply.get("msg") or _NO_REPLY))
     return Result(
         order,
         Outcome(reply["outcome"]),
-        _line(reply.get("detail") or ""),
+        one_line(reply.get("detail") or ""),
         reply.get("bundle"),
         tuple(map(Finding.from_dict, reply.get("findings") or ())),
         dict(reply.get("details") or {}),
@@ -110,8 +110,8 @@ def power_result(order: Order, reply: Mapping[str, Any]) -> Result:
     is_untouched = not has_begun and reply["failure_kinds"].get(order.name) in _BEFORE_ANY_REQUEST
     # Not refused, even so: a refusal is tried again for days, and no wait mends a BMC.
     why = reply["failed_hosts"][order.name]
-    return Result(order, Outcome.FAILED, _line(f"The power was not cut. {why}" if is_untouched else why))
+    return Result(order, Outcome.FAILED, one_line(f"The power was not cut. {why}" if is_untouched else why))
 
 
-def _line(text: object) -> str:
+def one_line(text: object) -> str:
     return printable(" ".join(str(text).split()), LONGEST_TEXT)

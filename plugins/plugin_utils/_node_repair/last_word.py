@@ -8,8 +8,7 @@ from .._bringup.holds import hands_off
 from .._fleet.controller_action import ControllerAction
 from .._fleet.variables import HostVariables
 from .._ledger.errors import LedgerError, NoLedgerError
-from .._ledger.ledger import open_ledger
-from .._ledger.location import ledger_url
+from .._ledger.of_site import names_a_ledger, open_site_ledger
 from .._ledger.records import Books, Stage
 from .._repair.policy import rules
 
@@ -17,10 +16,10 @@ from .._repair.policy import rules
 def read_objection(action: ControllerAction, host: HostVariables, needs_a_case: bool = False) -> str | None:
     """Why not now, in a sentence. A task of the user's own needs neither a case nor a ledger."""
     try:
-        with open_ledger(ledger_url(action.task_vars, action._templar)) as ledger:
+        with open_site_ledger(action) as ledger:
             books = ledger.read(since=math.inf)
     except LedgerError as error:
-        is_needed = needs_a_case or action.task_vars.get("ledger_url") is not None
+        is_needed = needs_a_case or names_a_ledger(action)
         return str(error) if is_needed or not isinstance(error, NoLedgerError) else None
     return objection(books, host.name, host.text("node_serial"), needs_a_case)
 

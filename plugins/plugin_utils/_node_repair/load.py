@@ -13,8 +13,7 @@ from .._accept.settings import read_setting, read_tools
 from .._fleet.controller_action import ControllerAction
 from .._fleet.variables import HostVariables
 from .._ledger.errors import NoLedgerError
-from .._ledger.ledger import open_ledger
-from .._ledger.location import ledger_url
+from .._ledger.of_site import open_site_ledger
 
 _SECONDS_TO_WAIT = 30
 
@@ -43,7 +42,7 @@ def _no_longer(step: levels.Step, options: dict[str, int]) -> levels.Step:
 
 def _medians(action: ControllerAction, host: HostVariables) -> Medians:
     try:
-        with open_ledger(ledger_url(action.task_vars, action._templar)) as ledger:
+        with open_site_ledger(action) as ledger:
             return fleet_medians(ledger).get(host.text("node_profile"), {})
     except NoLedgerError:
         return {}

@@ -9,11 +9,10 @@ from urllib.parse import urlsplit
 
 from ...module_utils._core.errors import FleetError, did_you_mean
 from .._access.rows import has_bmc
-from .._bringup.inventory_rules import is_deployed_by_maas
+from .._bringup.inventory_rules import CLUSTER_GROUPS, is_deployed_by_maas
 from .._fleet.variables import HostVariables
 
 _HOW = "Name each host, as in --limit gpu017,gpu018. Nothing was changed."
-_CLUSTER_GROUPS = ("gpu_nodes", "head", "mirrors", "ufm", "opensm")
 _PATTERN_SIGNS = re.compile(r"^[~!&@]|[*?\[\]]")
 
 
@@ -32,7 +31,7 @@ def check_limit(limit: str | None, selected: Collection[str], groups: Mapping[st
             raise FleetError(f"--limit has {name}, which is not in the inventory.{did_you_mean(name, inventory)}")
     if unnamed := sorted(set(selected) - set(names)):
         raise FleetError(f"The play has {unnamed[0]}, which --limit does not name. {_HOW}")
-    cluster = {name for group in _CLUSTER_GROUPS for name in groups.get(group, ())}
+    cluster = {name for group in CLUSTER_GROUPS for name in groups.get(group, ())}
     if set(names) >= (cluster or inventory):
         raise FleetError("--limit names every host of the cluster. Reimage a part at a time. Nothing was changed.")
 

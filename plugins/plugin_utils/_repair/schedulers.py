@@ -19,7 +19,7 @@ from .slurm_proxy import SlurmProxy
 if TYPE_CHECKING:
     from .._ledger.ledger import Ledger
 
-__all__ = ["ListScheduler", "scheduler_for", "slurm_places"]
+__all__ = ["ListScheduler", "out_of_reach", "scheduler_for", "slurm_places"]
 
 
 def scheduler_for(action: ControllerAction, ledger: Ledger | None) -> Scheduler:
@@ -44,16 +44,20 @@ def slurm_places(action: ControllerAction) -> dict[str, str]:
     return {option: place for option, place in places.items() if place is not None}
 
 
+def out_of_reach(host: str, error: AnsibleConnectionFailure) -> FleetError:
+    return FleetError(
+        f"Slurm's commands run on {host}, which cannot be reached: {error.message.strip().rstrip('.')}. "
+        "Repair it, or set gpufleet_scheduler_host."
+    )
+
+
 def _call(action: ControllerAction, options: Mapping[str, Any]) -> Mapping[str, Any]:
     host = action._task.delegate_to or action.task_vars["inventory_hostname"]
     given = {key: value for key, value in {**slurm_places(action), **options}.items() if value is not None}
     try:
         answer = action._execute_module("gpufleet.cluster.scheduler_node", given, task_vars=action.task_vars)
     except AnsibleConnectionFailure as error:
-        raise FleetError(
-            f"Slurm's commands run on {host}, which cannot be reached: {error.message.strip().rstrip('.')}. "
-            "Repair it, or set gpufleet_scheduler_host."
-        ) from None
+        raise out_of_reach(host, error) from None
     # A task that only left nodes alone has failed too, and that is for the caller to judge.
     if "nodes" not in answer:
         raise FleetError(f"{host}: {' '.join(filter(None, [answer.get('msg'), answer.get('module_stderr')]))}")

@@ -14,7 +14,7 @@ from .._ledger.records import FIXES, Work
 
 PREFIX = "heal_"
 
-_OF_THE_TIMER = "heal_timer"
+OF_THE_TIMER = "heal_timer"
 """The role of that name has variables of its own."""
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -55,7 +55,7 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
     """Of `variables`, only those that start with `heal_` are looked up. Null counts as not set."""
     given = {}
     for variable in variables:
-        if not variable.startswith(PREFIX) or variable.startswith(_OF_THE_TIMER):
+        if not variable.startswith(PREFIX) or variable.startswith(OF_THE_TIMER):
             continue
         if variable not in VARIABLES:
             hint = did_you_mean(variable, VARIABLES) or " docs/repair-policy.md lists them."
@@ -66,7 +66,7 @@ def read_settings(variables: Mapping[str, Any]) -> Settings:
     return Settings(**given)
 
 
-def _flag(value: Any, place: str) -> bool:
+def switch(value: Any, place: str) -> bool:
     # `-e heal_drain=true` arrives as text.
     return schema.flag(_FLAGS.get(str(value).lower(), value), place)
 
@@ -85,7 +85,7 @@ def _hosts_or_share(value: Any, place: str) -> str:
     return text
 
 
-def _at_least(least: int) -> schema.Reader[int]:
+def at_least(least: int) -> schema.Reader[int]:
     def read(value: Any, place: str) -> int:
         if schema.whole_number(value, place) < least:
             raise FleetError(f"{place} must be at least {least}, not {value}.")
@@ -105,13 +105,13 @@ def _time_for_a_fix(value: Any, place: str) -> float:
 
 
 _READERS: dict[str, schema.Reader[Any]] = {
-    **{setting.name: {"bool": _flag}.get(str(setting.type), schema.number) for setting in fields(Settings)},
+    **{setting.name: {"bool": switch}.get(str(setting.type), schema.number) for setting in fields(Settings)},
     "fixes": _fixes,
     "fix_timeout": _time_for_a_fix,
     "max_out": _hosts_or_share,
-    "max_per_hour": _at_least(1),
-    "reboot_limit": _at_least(1),
-    "repeat_limit": _at_least(2),
-    "incident_size": _at_least(2),
+    "max_per_hour": at_least(1),
+    "reboot_limit": at_least(1),
+    "repeat_limit": at_least(2),
+    "incident_size": at_least(2),
 }
 VARIABLES = tuple(PREFIX + name for name in _READERS)

@@ -14,7 +14,6 @@ from .network import why_no_network_boot
 
 _CAUSE_OF_KIND = {"unreachable": "bmc_unreachable", "password": "bmc_password", "serial": "wrong_server"}
 _NO_INPUT, _NO_BOOT_DRIVE = "no power input", "boot drive missing"
-# Less may be a time zone, and stops no boot: cloud-init and MAAS's scripts allow for it when they sign a request.
 _STAYED_OFF = re.compile(r"never transitioned from \w+ to on")
 _BLAMES_THE_CLOCK = re.compile(r"not (yet valid|valid yet)|Expired timestamp", re.IGNORECASE)
 _BLAMES_A_DRIVE = re.compile(r"no disk with serial|no storage", re.IGNORECASE)
@@ -139,6 +138,7 @@ def _is_absence(finding: Finding) -> bool:
 
 def _clock_error(seen: Evidence) -> str | None:
     offset = seen.bmc.get("clock_offset_seconds") or 0
+    # Less may be a time zone, and stops no boot: cloud-init and MAAS's scripts allow for it when they sign a request.
     days = abs(offset) // DAY
     return f"The BMC's clock is {counted(days, 'day')} {'ahead' if offset > 0 else 'behind'}." if days else None
 

@@ -7,12 +7,10 @@ from functools import partial
 from typing import Any
 
 from .._fleet.variables import HostVariables
-from .._heal.work import result_of
+from .._heal.work import one_line, result_of
 from .._ledger.records import Outcome
 from .._repair.observations import Sighting
 from .._repair.policy.upgrades.batches import Candidate
-from .._report.document import LONGEST_TEXT
-from .._report.text import printable
 from . import versions
 from .rollout import Report
 from .survey import Notes, Wish
@@ -29,16 +27,16 @@ def wish_of(host: HostVariables, sighting: Sighting, notes: Notes, options: Opti
 
 
 def of_the_guard(reply: Mapping[str, Any]) -> tuple[Outcome, str]:
-    return Outcome(reply.get("outcome", Outcome.UNKNOWN.value)), _line(reply.get("detail") or reply.get("msg"))
+    return Outcome(reply.get("outcome", Outcome.UNKNOWN.value)), one_line(reply.get("detail") or reply.get("msg"))
 
 
 def report_of(name: str, notes: Notes, options: Options) -> Report:
     if error := options["errors"].get(name):
-        return Report(_line(error), None)
+        return Report(one_line(error), None)
     retest = options["replies"][name]
     standing = _standing(name, retest.get("details") or {}, notes, options) or Standing()
     problem = f"It still needs {standing.change}." if standing.change else standing.doubt
-    return Report(problem and _line(problem), partial(result_of, reply=retest))
+    return Report(problem and one_line(problem), partial(result_of, reply=retest))
 
 
 def _standing(name: str, details: Mapping[str, str], notes: Notes, options: Options) -> Standing | None:
@@ -46,7 +44,3 @@ def _standing(name: str, details: Mapping[str, str], notes: Notes, options: Opti
         return versions.of_firmware(name, options["bmcs"], options["adapters"].get(name) or {})
     wanted = notes.versions.get(name)
     return None if wanted is None else versions.of_software(notes.settings.what, wanted, details)
-
-
-def _line(text: object) -> str:
-    return printable(" ".join(str(text).split()), LONGEST_TEXT)

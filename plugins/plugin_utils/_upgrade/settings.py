@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils._core import schema
 from ...module_utils._core.errors import FleetError, did_you_mean
+from .._repair.settings import at_least, switch
 
 PREFIX = "upgrade_"
 KINDS = ("driver", "firmware", "kernel")
@@ -40,12 +41,12 @@ def read_upgrade_settings(variables: Mapping[str, Any], fleet: Collection[str]) 
 
     readers: dict[str, schema.Reader[Any]] = {
         "what": schema.one_of(*KINDS),
-        "batch_size": _at_least_one,
+        "batch_size": at_least(1),
         "canary": hosts,
         "drain_timeout": schema.number,
         "check_timeout": schema.number,
         "give_up": hosts,
-        "take_over": _flag,
+        "take_over": switch,
     }
     given = {}
     for variable, value in variables.items():
@@ -57,14 +58,3 @@ def read_upgrade_settings(variables: Mapping[str, Any], fleet: Collection[str]) 
     if "what" not in given:
         raise FleetError(f"Say what to upgrade: -e upgrade_what={', '.join(KINDS[:-1])} or {KINDS[-1]}.")
     return UpgradeSettings(**given)
-
-
-def _at_least_one(value: Any, place: str) -> int:
-    if schema.whole_number(value, place) < 1:
-        raise FleetError(f"{place} must be at least 1, not {value}.")
-    return int(value)
-
-
-def _flag(value: Any, place: str) -> bool:
-    # `-e upgrade_take_over=true` arrives as text.
-    return schema.flag({"true": True, "false": False}.get(str(value).lower(), value), place)
