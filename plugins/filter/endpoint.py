@@ -35,10 +35,12 @@ _value:
 from collections.abc import Mapping
 from typing import Any
 
+from ..plugin_utils._fleet.service_hosts import ServiceHost
+
 
 def endpoint(host: Mapping[str, Any], port: int) -> str:
-    address = str(next(host[name] for name in ("node_address", "ansible_host", "inventory_hostname") if name in host))
-    return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
+    address = next(filter(None, map(host.get, ("node_address", "ansible_host", "inventory_hostname"))))
+    return ServiceHost("", str(address)).at(port)
 
 
 class FilterModule:

@@ -1,5 +1,6 @@
 """The lab boots Debian 12 only, so what the roles work out for the other systems is checked here."""
 
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.client import in_turn_for
 from tests.support.playbooks import PROJECT, run_tasks
 
 CUDA = "https://developer.download.nvidia.com/compute/cuda/repos"
@@ -65,3 +66,23 @@ def test_each_system_gets_its_own_repositories_and_packages(tmp_path):
     run = run_tasks(tmp_path, tasks)
 
     assert [result["msg"] for result in run.results.values()] == list(SYSTEMS.values()), run.output
+
+
+def test_docker_and_slurm_reach_a_host_at_its_node_address_and_the_mirrors_in_the_nodes_turn(tmp_path):
+    inventory = """
+    mirrors:
+      hosts:
+        c: {node_address: "fd00::3"}
+        a: {node_address: 10.0.0.1, ansible_host: 203.0.113.1}
+        b: {node_address: null, ansible_host: 10.0.0.2}
+    """
+    tasks = [
+        {"ansible.builtin.include_vars": str(PROJECT / f"roles/{role}/vars/main.yml")} for role in ("docker", "slurm")
+    ]
+    worked_out = ["{{ _docker_inventory_mirrors }}", "{{ _slurm_controller_address }}"]
+    tasks.append({"ansible.builtin.debug": {"msg": worked_out}, "register": "reached"})
+
+    run = run_tasks(tmp_path, tasks, "-e", "gpufleet_scheduler_host=a", hosts=inventory)
+
+    mirrors = in_turn_for("localhost", ["https://10.0.0.1:5000", "https://10.0.0.2:5000", "https://[fd00::3]:5000"])
+    assert run.results["reached"]["msg"] == [mirrors, "10.0.0.1"], run.output

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
+from typing import TypeVar
 
 from ...module_utils._core import image_pulling
 from ...module_utils._core.image_names import SITE, folder_of
@@ -13,12 +14,14 @@ from .._fleet.component_files import File, public_file, script_file
 from .._fleet.service_hosts import ServiceHost
 from .rendering import render
 
+Host = TypeVar("Host")
+
 _DOCKER = "/etc/docker/certs.d"
 _CONTAINERD = "/etc/containerd/certs.d"
 _CHOOSER = "/usr/local/lib/gpufleet/choose-package-cache"
 
 
-def in_turn_for(node: str, hosts: Sequence[ServiceHost]) -> list[ServiceHost]:
+def in_turn_for(node: str, hosts: Sequence[Host]) -> list[Host]:
     """Each node starts with another host, always the same one."""
     first = zlib.crc32(node.encode()) % len(hosts)
     return [*hosts[first:], *hosts[:first]]

@@ -32,7 +32,7 @@ def node_name(host: HostVariables) -> str:
 
 
 def address(host: HostVariables) -> str:
-    return host.first_text("slurm_address", "ansible_host") or host.name
+    return host.first_text("slurm_address", "node_address", "ansible_host") or host.name
 
 
 def read_worker(host: HostVariables) -> Worker:

@@ -9,7 +9,7 @@ _docker_mirror_hosts: "{{ groups.mirrors | default([]) | sort }}"
 _docker_mirror_port: "{{ hostvars[_docker_mirror_hosts[0]].registry_mirror_port | default(5000) }}"
 # Docker takes the first that answers, so each node gets an order of its own.
 _docker_inventory_mirrors: >-
-  {{ _docker_mirror_hosts | shuffle(seed=inventory_hostname) | map('extract', hostvars)
+  {{ _docker_mirror_hosts | gpufleet.cluster.in_turn_for(inventory_hostname) | map('extract', hostvars)
      | map('gpufleet.cluster.endpoint', _docker_mirror_port) | map('regex_replace', '^', 'https://') | list
      if _docker_mirror_hosts else [] }}
 

@@ -36,7 +36,7 @@ argument_specs:
         type: str
         default: gpufleet
       slurm_address:
-        description: The address at which the other hosts reach this one, if it is not C(ansible_host).
+        description: The address at which the other hosts reach this one. By default C(node_address), or else C(ansible_host).
         type: str
         default: ""
       slurm_partitions:

@@ -1,7 +1,7 @@
 ---
 _slurm_controller: "{{ gpufleet_scheduler_host | default(groups.head | default([]) | first | default(''), true) }}"
 _slurm_controller_address: >-
-  {{ hostvars[_slurm_controller].slurm_address | default('')
+  {{ hostvars[_slurm_controller].slurm_address | default('') or hostvars[_slurm_controller].node_address | default('')
      or hostvars[_slurm_controller].ansible_host | default(_slurm_controller) }}
 _slurm_name: "{{ slurm_node_name or inventory_hostname.split('.') | first }}"
 

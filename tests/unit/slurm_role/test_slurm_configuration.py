@@ -37,6 +37,12 @@ def test_a_node_is_described_by_its_profile():
     assert "PartitionName=gpu Nodes=ALL Default=YES" in lines("slurm.conf")
 
 
+def test_slurm_reaches_a_node_where_the_other_nodes_do():
+    host = Host("gpu001", ansible_host="203.0.113.1", node_address="10.0.0.1")
+
+    assert read_worker(host).options["NodeAddr"] == "10.0.0.1"
+
+
 @pytest.mark.parametrize(
     ("variables", "said"),
     [
