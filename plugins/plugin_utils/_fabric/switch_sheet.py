@@ -62,7 +62,7 @@ def read_switch_sheet(path: str | Path, name_format: str | None = None) -> list[
     if "guid" not in table.columns:
         table.complain("No column is headed GUID. Add one: `ibswitches` prints them.", table.header.row)
         table.refuse_if_problems()
-    _find_combined_position(table)
+    table.share_position_column(("rack", "unit"), ("rack", "unit", "location"))
     # A short row looks like a remark if its switch is named `end` or `source`.
     mistaken = [row for row in table.skipped_rows if _HEXADECIMAL_RUN.search(_digits(table.text(row, "guid")))]
     switches = [switch for row in sorted(table.rows + mistaken) if (switch := _read_row(table, row, naming))]
@@ -99,14 +99,6 @@ def _worksheet(content: bytes, columns: Columns) -> str | None:
     titles = [title for title, header in headers.items() if header and "guid" in header.candidates]
     titles = [title for title in titles if "switch" in title.lower()] or titles
     return titles[0] if len(titles) == 1 else None
-
-
-def _find_combined_position(table: Table) -> None:
-    """A column of cells such as A12-U40 gives whichever of rack and unit has no column."""
-    for name in ("rack", "unit", "location"):
-        missing = sorted({"rack", "unit"}.difference(table.columns))
-        if missing and any(cells.rack_and_unit(cells.unmarked(table.text(row, name))) for row in table.rows):
-            table.columns.update(dict.fromkeys(missing, table.columns[name]))
 
 
 def _read_row(table: Table, row: int, naming: NameFormat) -> SwitchRow | None:

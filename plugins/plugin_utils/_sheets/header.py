@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, zip_longest
@@ -14,7 +14,7 @@ from .._report.text import printable
 from .grid import Grid, column_letter
 from .problems import Problem
 
-_ROWS_SEARCHED = 100
+ROWS_SEARCHED = 100
 _LONGEST_HEADING = 60
 _REMARK = re.compile(r"\(.*?\)|\[.*?\]")
 _BY_LETTER = re.compile(r"column ([a-z]{1,3})", re.IGNORECASE)
@@ -45,6 +45,16 @@ def squashed(heading: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKC", heading).casefold())
 
 
+def without_remarks(heading: str) -> str:
+    return _REMARK.sub("", heading)
+
+
+def refuse_unknown_fields(chosen: Iterable[str], known: Sequence[str]) -> None:
+    for name in chosen:
+        if name not in known:
+            raise FleetError(f"`columns` takes {', '.join(known)}, but not {name}.{did_you_mean(name, known)}")
+
+
 class Columns:
     """The fields of one kind of sheet. `chosen` has the user's heading for a field, or None to leave it unread.
 
@@ -52,10 +62,7 @@ class Columns:
     """
 
     def __init__(self, fields: Sequence[Field], chosen: Mapping[str, str | None], foreign: str) -> None:
-        names = [field.name for field in fields]
-        for name in chosen:
-            if name not in names:
-                raise FleetError(f"`columns` takes {', '.join(names)}, but not {name}.{did_you_mean(name, names)}")
+        refuse_unknown_fields(chosen, [field.name for field in fields])
         self._chosen = {name: heading for name, heading in chosen.items() if heading}
         self._usual = [field for field in fields if field.name not in self._chosen]
         self._unread = chosen.keys() - self._chosen.keys()
@@ -66,7 +73,7 @@ class Columns:
     def find_header(self, grid: Grid) -> Header | None:
         """The first of the rows that name the most fields."""
         headers = []
-        for row, cells in islice(grid.rows.items(), _ROWS_SEARCHED):
+        for row, cells in islice(grid.rows.items(), ROWS_SEARCHED):
             headings = self._stacked(grid.rows.get(row - 1, []), cells)
             candidates = self._match(headings) if any(map(self._knows, headings)) else {}
             if len(candidates) >= min(2, sum(map(bool, cells))):
@@ -138,7 +145,7 @@ class Columns:
 
     def _readings(self, heading: str) -> tuple[str, str]:
         """With what is in brackets in front, as `MAC (BMC)` needs, and without it, as `Rack (see plan)` does."""
-        bare, remark = squashed(_REMARK.sub("", heading)), squashed("".join(_REMARK.findall(heading)))
+        bare, remark = squashed(without_remarks(heading)), squashed("".join(_REMARK.findall(heading)))
         return remark + bare, remark + bare if self._is_foreign(remark) else bare
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ...module_utils._core.errors import FleetError
+from .cells import rack_and_unit, unmarked
 from .csv_reader import read_csv
 from .grid import Grid
 from .header import Columns, Header, squashed
@@ -77,6 +78,13 @@ class Table:
         except FleetError as error:
             self.complain(str(error), row, field)
             return None
+
+    def share_position_column(self, fields: Collection[str], sources: Iterable[str]) -> None:
+        """A column of cells such as R01-U07, among `sources`, serves for those of `fields` that have no column."""
+        for source in sources:
+            missing = sorted(set(fields).difference(self.columns))
+            if missing and any(rack_and_unit(unmarked(self.text(row, source))) for row in self.rows):
+                self.columns.update(dict.fromkeys(missing, self.columns[source]))
 
     def cells(self, row: int) -> dict[str, str]:
         """All of a row, by heading."""

@@ -7,12 +7,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice
 
-from ....module_utils._core.errors import FleetError, did_you_mean
 from ..._sheets.grid import Grid, column_letter
-from ..._sheets.header import Header, squashed
+from ..._sheets.header import ROWS_SEARCHED, Header, refuse_unknown_fields, squashed, without_remarks
 
 SIDES = ("a", "z")
-_ROWS_SEARCHED = 100
 _SIDE = {
     "a": "(?:a|src|source|start|from|local|near|origin)(?:side|end)?|(?:side|end)[a1]",
     "z": "(?:z|b|dst|dest|destination|end|to|remote|far|peer|target)(?:side|end)?|(?:side|end)[zb2]",
@@ -34,7 +32,6 @@ _OF_THE_CABLE = {
 }
 _NEEDED = [f"{side}_{role}" for side in SIDES for role in ("name", "port")]
 FIELDS = [*(f"{side}_{role}" for side in SIDES for role in ("name", "port", "rack", "unit")), *_OF_THE_CABLE]
-_REMARK = re.compile(r"\(.*?\)|\[.*?\]")
 # A number after a heading counts its repeats, from 1 or from 2, so it names no side.
 _MEANINGS = [
     *((role, "", re.compile(rf"(?:{pattern})\d?")) for role, pattern in _OF_AN_END.items()),
@@ -52,14 +49,12 @@ class Headings:
     """`chosen` has the user's heading, or `column C`, for a field. None leaves the field unread."""
 
     def __init__(self, chosen: Mapping[str, str | None]) -> None:
-        for name in chosen:
-            if name not in FIELDS:
-                raise FleetError(f"`columns` takes {', '.join(FIELDS)}, but not {name}.{did_you_mean(name, FIELDS)}")
+        refuse_unknown_fields(chosen, FIELDS)
         self._chosen = chosen
 
     def find(self, grid: Grid) -> Header | None:
         """The first row that has a name and a port for each end."""
-        for row, cells in islice(grid.rows.items(), _ROWS_SEARCHED):
+        for row, cells in islice(grid.rows.items(), ROWS_SEARCHED):
             columns = self._columns(cells)
             if all(name in columns for name in (*_NEEDED, *filter(self._chosen.get, self._chosen))):
                 return Header(row, cells, {name: [index] for name, index in columns.items()})
@@ -71,7 +66,7 @@ class Headings:
 
     def resembles_a_plan(self, grid: Grid) -> bool:
         """Whether some row names two ports, which a cover page or a list of racks does not."""
-        rows = islice(grid.rows.values(), _ROWS_SEARCHED)
+        rows = islice(grid.rows.values(), ROWS_SEARCHED)
         return any(sum(_meaning(cell)[0] == "port" and not cell[-1].isdigit() for cell in row) > 1 for row in rows)
 
     def _columns(self, cells: list[str]) -> dict[str, int]:
@@ -95,7 +90,7 @@ class Headings:
 
 def _meaning(heading: str) -> tuple[str, str]:
     """Its role and its side, either of which may be empty."""
-    for text in (squashed(heading), squashed(_REMARK.sub("", heading))):
+    for text in (squashed(heading), squashed(without_remarks(heading))):
         for role, side, pattern in _MEANINGS:
             if pattern.fullmatch(text):
                 return role, side

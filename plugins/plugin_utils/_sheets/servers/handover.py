@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....module_utils._core.errors import FleetError
-from .. import cells
 from ..header import Columns
 from ..table import Sheet, Table, read_table
 from .checks import check_duplicates, check_racks, check_serials
@@ -32,7 +31,9 @@ class Settings:
 
 def read_handover(sheet: Sheet, settings: Settings) -> tuple[Table, list[Server]]:
     table = read_table(sheet, Columns(FIELDS, settings.columns, FOREIGN))
-    _find_combined_position(table, settings.columns)
+    table.share_position_column(_POSITION.difference(settings.columns), ("node_rack", "node_unit", "location"))
+    # A location may be a town.
+    table.columns.pop("location", None)
     _take_back_servers(table)
     is_combined = table.columns.get("node_rack") == table.columns.get("node_unit")
     parsers = {**PARSERS, **POSITION_PARSERS} if is_combined else PARSERS
@@ -57,15 +58,6 @@ def read_handover(sheet: Sheet, settings: Settings) -> tuple[Table, list[Server]
     check_duplicates(table, servers)
     table.refuse_if_problems()
     return table, servers
-
-
-def _find_combined_position(table: Table, chosen: Collection[str]) -> None:
-    """A column of cells such as R01-U07 gives whichever of rack and unit has no column. A location may be a town."""
-    for name in ("node_rack", "node_unit", "location"):
-        missing = _POSITION.difference(table.columns, chosen)
-        if missing and any(cells.rack_and_unit(cells.unmarked(table.text(row, name))) for row in table.rows):
-            table.columns.update(dict.fromkeys(sorted(missing), table.columns[name]))
-    table.columns.pop("location", None)
 
 
 def _take_back_servers(table: Table) -> None:
