@@ -23,7 +23,6 @@ _POLL_PAUSES = (0.05, 5.0)
 _GATEWAY_ERRORS = (502, 503, 504)
 _LONGEST_EXPLANATION = 300
 _API_PATH = re.compile(r"/(ufmRest(V\d)?|ufm_web|ufm)(/.*)?$")
-_JOB_FAILED = re.compile(r"error|fail|abort|cancel", re.IGNORECASE)
 
 
 class NoDataError(FleetError):
@@ -110,27 +109,6 @@ class UfmClient:
     def write(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> Response:
         """Sent once. Success only says that UFM took it: read the state back."""
         return self._request(method, path, None if body is None else json.dumps(body).encode(), Deadline(self.timeout))
-
-    def run_job(self, path: str, body: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """Start an action, and return its job once that has completed."""
-        started = self.write("POST", path, body)
-        named = re.search(r"/jobs/([\w.]+)/?$", started.headers.get("location", ""))
-        if not named:
-            raise NoDataError(f"UFM took {path} and named no job, so the outcome is unknown. Look at its Jobs page.")
-
-        def status(job: Mapping[str, Any]) -> str:
-            return str(job.get("Status", ""))
-
-        job = self.wait_for(
-            lambda: self.read_object(f"/jobs/{named[1]}"),
-            lambda job: status(job) == "Completed" or bool(_JOB_FAILED.search(status(job))),
-        )
-        if status(job) == "Completed":
-            return job
-        if _JOB_FAILED.search(status(job)):
-            summary = self._quoted(f"{status(job)}. {job.get('Summary') or ''}")
-            raise FleetError(f"UFM's job {named[1]} ended as: {summary}.")
-        raise FleetError(f"UFM's job {named[1]} has not ended after {self.timeout:g} s. Look at its Jobs page.")
 
     def wait_for(
         self, read: Callable[[], State], is_reached: Callable[[State], bool], seconds: float | None = None

@@ -84,27 +84,10 @@ def test_a_read_is_tried_again_and_a_write_is_not(ufm, client):
     assert len(ufm.writes) == 1
 
 
-def test_a_job_is_followed_to_its_end(ufm, client):
-    states = iter(["Running", "Completed"])
-    ufm.replies["POST /actions"] = (202, "<a>here</a>", {"Location": "http://127.0.0.1:1/ufmRest/jobs/7"})
-    ufm.replies["/jobs/7"] = lambda _: {"Status": next(states)}
+def test_the_html_with_which_an_action_is_taken_is_no_web_page(ufm, client):
+    ufm.replies["POST /actions"] = (202, "<a>here</a>", {"Location": "/ufmRest/jobs/7"})
 
-    assert client.run_job("/actions", {}) == {"Status": "Completed"}
-
-
-@pytest.mark.parametrize(
-    ("job", "words"),
-    [
-        ({"Status": "Completed With Errors", "Summary": "No login"}, "ended as: Completed With Errors. No login"),
-        ({"Status": "Running"}, "has not ended"),
-        ([], "without data"),
-    ],
-)
-def test_a_job_that_fails_stalls_or_vanishes_is_an_error(ufm, impatient_client, job, words):
-    ufm.replies |= {"POST /actions": (202, "", {"Location": "/ufmRest/jobs/7"}), "/jobs/7": job}
-
-    with pytest.raises(FleetError, match=words):
-        impatient_client.run_job("/actions", {})
+    assert client.write("POST", "/actions", {}).status == 202
 
 
 def test_an_adapters_port_is_named_by_its_own_guid():
