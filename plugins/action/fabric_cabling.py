@@ -3,13 +3,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..module_utils._core.errors import FleetError
-from ..module_utils._core.findings import Verdict
 from ..module_utils._fabric.model import LANE_GBPS
 from ..plugin_utils._fabric.action import GRAPH_OPTION, FabricAction
 from ..plugin_utils._fabric.cabling.check import check_cabling
@@ -17,8 +15,10 @@ from ..plugin_utils._fabric.cabling.floor_list import write_floor_list
 from ..plugin_utils._fabric.cabling.plan import Plan
 from ..plugin_utils._fabric.cabling.ports import read_host_ports
 from ..plugin_utils._fabric.cabling.reader import read_plan
-from ..plugin_utils._fabric.cabling.settings import InventoryHost, Settings
+from ..plugin_utils._fabric.cabling.settings import Settings
+from ..plugin_utils._fabric.findings import MOST_IN_A_RESULT, count_verdicts
 from ..plugin_utils._fabric.isolation.record import Record
+from ..plugin_utils._fabric.labelling import InventoryHost
 from ..plugin_utils._fleet.state_dir import locked
 
 ARGUMENT_SPEC: dict[str, Any] = {
@@ -33,8 +33,6 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "dest": {"type": "path"},
 }
 _SECTION = "cabling"
-_MOST_RETURNED = 100
-_COUNTED = (Verdict.FAULTY, Verdict.UNKNOWN, Verdict.DEGRADED)
 
 
 class ActionModule(FabricAction):
@@ -46,13 +44,12 @@ class ActionModule(FabricAction):
         dest = self._dest()
         listed = write_floor_list(dest, outcome.instructions)
         findings = outcome.findings
-        counts = Counter(found.finding.verdict for found in findings)
         return {
             "changed": False,
             "verdict": outcome.verdict.value,
             "summary": outcome.summary,
-            "counts": {verdict.value: counts[verdict] for verdict in _COUNTED},
-            "findings": [{**found.finding.to_dict(), "hosts": found.hosts} for found in findings[:_MOST_RETURNED]],
+            "counts": count_verdicts(findings),
+            "findings": [{**found.finding.to_dict(), "hosts": found.hosts} for found in findings[:MOST_IN_A_RESULT]],
             "section": str(self.graph.section_path(_SECTION)),
             "listed": listed,
             "dest": str(dest),
@@ -77,9 +74,7 @@ class ActionModule(FabricAction):
         if name not in self.task_vars["hostvars"]:
             return InventoryHost()
         try:
-            host = self.host(name)
-            unit, rails = host.text("node_unit") or "", host.get("infiniband_adapters") or host.profile.fabric.adapters
-            return InventoryHost(host.text("node_rack"), int(unit) if unit.isdecimal() else None, rails)
+            return InventoryHost.of(self.host(name))
         except FleetError as error:
             raise FleetError(f"{name}: {error}") from None
 

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from ..module_utils._fabric.look import Look
 from ..module_utils._fabric.model import Fabric
 from ..module_utils._fabric.routing import FAT_TREE_ENGINES
 from ..plugin_utils._fabric.action import GRAPH_OPTION, FabricAction
+from ..plugin_utils._fabric.findings import MOST_IN_A_RESULT, count_verdicts
 from ..plugin_utils._fabric.graph_file import Section
 from ..plugin_utils._fabric.health.cable_serials import put_cable_serials
 from ..plugin_utils._fabric.health.examination import Rules, examine, examine_saved
@@ -33,7 +33,6 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "acknowledge": {"type": "list", "elements": "str", "default": []},
     "history": {"type": "path"},
 }
-_MOST_LISTED = 100
 
 
 class ActionModule(FabricAction):
@@ -48,14 +47,11 @@ class ActionModule(FabricAction):
         self.graph.put("health", section)
 
         findings = [found.finding for found in section.findings]
-        counts = Counter(finding.verdict for finding in findings)
         return {
             "changed": bool(acknowledged) and not is_saved,
             "verdict": (Verdict.UNKNOWN if is_saved else worst_verdict(findings)).value,
-            "counts": {
-                verdict.value: counts[verdict] for verdict in (Verdict.FAULTY, Verdict.UNKNOWN, Verdict.DEGRADED)
-            },
-            "findings": [found.to_dict() for found in section.findings[:_MOST_LISTED]],
+            "counts": count_verdicts(section.findings),
+            "findings": [found.to_dict() for found in section.findings[:MOST_IN_A_RESULT]],
             "summary": section.summary,
             "section": str(self.graph.section_path("health")),
         }

@@ -114,7 +114,6 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._ansible.errors import failing_cleanly
 from ..module_utils._fabric.connection import DIAGS, Connection
-from ..module_utils._fabric.manager.arrival import log_size
 from ..module_utils._fabric.manager.guid_files import GuidFile
 from ..module_utils._fabric.manager.plan import plan_files
 from ..module_utils._fabric.manager.surroundings import (
@@ -123,6 +122,7 @@ from ..module_utils._fabric.manager.surroundings import (
     find_port,
     name_if_stranger,
 )
+from ..module_utils._fabric.manager_log import log_size
 from ..module_utils._node.processes import processes_of
 from ..module_utils._node.system import System
 from ..module_utils._node.systemd import read_units

@@ -56,8 +56,7 @@ def in_the_code():
         "The kernel log": shared("_node.health.kernel.journal:PAGE_RECORDS"),
         "The logs of Fabric Manager and OpenSM": alike(
             "_node.health.kernel.fabric_manager_file:_MOST_BYTES_IN_A_PASS",
-            "_fabric.diags.managers:_MOST_BYTES_OF_LOG",
-            "_fabric.manager.arrival:_MOST_BYTES",
+            "_fabric.manager_log:MOST_BYTES",
         ),
         "An acceptance test's output, and each of its NCCL logs": [
             2 * constant("module_utils._node.accept.kept_program:KEPT_OF_EACH_END")

@@ -13,8 +13,8 @@ _FACTORY = re.compile(
     r"Mellanox|NVIDIA Corp|^MT\d{4}|^localhost\b|^\(none\)|InfiniScale|QLogic|Voltaire", re.IGNORECASE
 )
 _HOST_AND_DEVICE = re.compile(r"(?P<host>\S+)(?:\s+(?P<device>\S+))?")
-# Quantum-2: 32 cages of two ports, and perhaps a 65th port for its aggregation node.
-_TWIN_PORT_COUNTS = (64, 65)
+TWIN_PORT_COUNT = 64
+"""Quantum-2 has 32 cages of two ports, and perhaps a 65th port for its aggregation node."""
 
 
 def name_nodes(nodes: dict[str, Node]) -> None:
@@ -38,13 +38,18 @@ def switch_name(description: str) -> str:
     return "" if _FACTORY.search(description) else description
 
 
+def host_key(host: str) -> str:
+    """The same with and without its domain, and in any case."""
+    return host.partition(".")[0].casefold()
+
+
 def has_twin_ports(node: Node) -> bool:
-    return node.is_switch and node.port_count in _TWIN_PORT_COUNTS
+    return node.is_switch and node.port_count in (TWIN_PORT_COUNT, TWIN_PORT_COUNT + 1)
 
 
 def faceplate(node: Node, port: int) -> str:
     """What is printed beside the port. On a switch with twin ports, port 33 is 17/1: cage 17, first half."""
-    if not has_twin_ports(node) or not 1 <= port <= _TWIN_PORT_COUNTS[0]:
+    if not has_twin_ports(node) or not 1 <= port <= TWIN_PORT_COUNT:
         return str(port)
     cage, half = divmod(port - 1, 2)
     return f"{cage + 1}/{half + 1}"

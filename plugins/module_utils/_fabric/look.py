@@ -18,7 +18,7 @@ from .sensors import SwitchSensors
 from .ufm.client import NoDataError, RefusedError, UfmClient
 from .ufm.event_log import Event, read_alarm_records, read_event_log, read_event_records
 from .ufm.ports import PortNames
-from .ufm.sensors import read_cable_serials, read_systems, read_transceivers
+from .ufm.sensors import read_cable_serials, read_sensors, read_transceivers
 
 COUNTERS = "counters"
 EVENTS = "events"
@@ -80,7 +80,7 @@ def _ask_ufm(client: UfmClient, fabric: Fabric, look: Look) -> None:
     with _reading(look, ALARMS):
         look.alarms = read_alarm_records(client.read_records("/app/alarms"))
     with _reading(look, SENSORS):
-        look.sensors = read_systems(client.read_records("/resources/systems", type="switch", chassis="true"))
+        look.sensors = read_sensors(client.read_records("/resources/systems", type="switch", chassis="true"))
     look.transceivers = {
         end: port.gauges[TEMPERATURE] for end, port in look.counters.ports.items() if TEMPERATURE in port.gauges
     }

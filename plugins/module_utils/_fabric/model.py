@@ -37,6 +37,11 @@ def cable(one: End, other: End) -> Cable:
     return (one, other) if one < other else (other, one)
 
 
+def is_aggregation_node(description: str | None) -> bool:
+    """A switch's SHARP aggregation node shows as an adapter."""
+    return "aggregation node" in (description or "").lower()
+
+
 @dataclass
 class Node:
     """A switch chip or an adapter."""
@@ -64,8 +69,12 @@ class Node:
 
     @property
     def is_host_adapter(self) -> bool:
-        """A switch's SHARP aggregation node shows as an adapter too."""
-        return self.kind == ADAPTER and "aggregation node" not in self.description.lower()
+        return self.kind == ADAPTER and not is_aggregation_node(self.description)
+
+    @property
+    def chassis(self) -> str:
+        """The same for all chips of one switch."""
+        return self.system_guid or self.guid
 
 
 class Link(NamedTuple):
@@ -79,6 +88,11 @@ class Link(NamedTuple):
     @property
     def gbps(self) -> float:
         return self.width * LANE_GBPS.get(self.speed, 0)
+
+    @property
+    def rate(self) -> str:
+        """Such as `4xNDR`."""
+        return f"{self.width or '?'}x{self.speed or '?'}"
 
     def far_end(self, near: End) -> End:
         return self.ends[1] if near == self.ends[0] else self.ends[0]
@@ -134,6 +148,9 @@ class Fabric:
 
     def lid_of(self, end: End) -> int | None:
         return self.lids.get(End(end.guid, 0) if self.nodes[end.guid].is_switch else end)
+
+    def port_guid_of(self, end: End) -> str:
+        return self.port_guids.get(end, end.guid)
 
     def hosts_on(self, ends: Iterable[End]) -> list[str]:
         """The hosts to which any of these ports belongs."""

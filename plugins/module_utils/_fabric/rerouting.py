@@ -10,7 +10,7 @@ from typing import Optional
 from .._core.deadline import Deadline
 from .._core.errors import FleetError
 from .connection import UFM, Connection
-from .diags.managers import manager_log
+from .manager_log import find_log, read_end
 from .routing import last_routing_line, routing_engine
 from .ufm.client import UfmClient
 
@@ -27,13 +27,11 @@ def routing_line(connection: Connection) -> str | None:
         if line := last_routing_line(UfmClient(connection).read_log("SM")):
             return line
         raise FleetError("The subnet manager's log, as UFM gives it, no longer says which routing is in force.")
-    log = manager_log(connection)
+    log = find_log(connection)
     if log is None:
         raise FleetError("This host has no log of a subnet manager. Set manager_log.")
     try:
-        with log.open("rb") as file:
-            file.seek(max(0, log.stat().st_size - _BYTES_OF_LOG))
-            return last_routing_line(file.read().decode(errors="replace"))
+        return last_routing_line(read_end(log, most_bytes=_BYTES_OF_LOG))
     except OSError as error:
         raise FleetError(f"{log} cannot be read: {error.strerror}.") from None
 

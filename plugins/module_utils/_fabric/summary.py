@@ -14,7 +14,7 @@ def summarize(fabric: Fabric) -> dict[str, Any]:
     switches = {node.guid for node in fabric.switches}
     host_adapters = [node for node in fabric.nodes.values() if node.is_host_adapter]
     in_tier = Counter(find_tiers(fabric).values())
-    rates = Counter(f"{link.width or '?'}x{link.speed or '?'}" for link in fabric.links)
+    rates = Counter(link.rate for link in fabric.links)
     return {
         "switches": len(switches),
         "adapters": len(fabric.nodes) - len(switches),

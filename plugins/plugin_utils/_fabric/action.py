@@ -74,7 +74,7 @@ class FabricAction(ControllerAction):
             return GraphFile(Path(path).expanduser().absolute())
         # This makes the state directory with its proper mode.
         with locked(self.state_dir):
-            return GraphFile(self.state_dir / "fabric" / "graph.json")
+            return GraphFile.in_state_dir(self.state_dir)
 
 
 def _check(connection: Connection) -> None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...module_utils._core.findings import Finding
+from ...module_utils._core.findings import Finding, Verdict
 from ...module_utils._fabric.graph import cable_from
 from ...module_utils._fabric.model import Cable
+
+MOST_IN_A_RESULT = 100
+"""A task's result is copied to every host. The section beside the graph has all findings."""
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,9 @@ class FabricFinding:
         switches, hosts = list(data["switches"]), list(data["hosts"])
         later = {name: data[name] for name in ("held_back", "rack", "cut_off") if name in data}
         return cls(Finding.from_dict(data), cables, switches, hosts, data["isolate"], **later)
+
+
+def count_verdicts(findings: Iterable[FabricFinding]) -> dict[str, int]:
+    """Worst first, without the remarks."""
+    counts = Counter(found.finding.verdict for found in findings)
+    return {verdict.value: counts[verdict] for verdict in reversed(Verdict) if verdict is not Verdict.HEALTHY}

@@ -31,6 +31,11 @@ class GraphFile:
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    @classmethod
+    def in_state_dir(cls, state_dir: Path) -> GraphFile:
+        """The one that every step uses unless it is given another."""
+        return cls(state_dir / "fabric" / "graph.json")
+
     @cached_property
     def fabric(self) -> Fabric:
         data = StoredDocument(self.path, GRAPH_VERSION).read()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from ...module_utils._core.errors import FleetError
 from ...module_utils._fabric.model import Fabric, Node
@@ -13,6 +14,18 @@ from .switch_sheet import SwitchRow
 
 _CHIP_OF_A_CHASSIS = re.compile(r"/[LS]\d+/U\d+$")
 _ADDRESS = re.compile(r"[\d.]+")
+
+
+class InventoryHost(NamedTuple):
+    rack: str | None = None
+    unit: int | None = None
+    rails: Sequence[str] = ()
+    """Its compute adapters. The graph has only those with a link."""
+
+    @classmethod
+    def of(cls, host: HostVariables) -> InventoryHost:
+        unit, rails = host.text("node_unit") or "", host.get("infiniband_adapters") or host.profile.fabric.adapters
+        return cls(host.text("node_rack"), int(unit) if unit.isdecimal() else None, rails)
 
 
 def label_switches(fabric: Fabric, rows: Sequence[SwitchRow]) -> None:
@@ -49,9 +62,8 @@ def short_name(name: str) -> str:
 
 
 def _label_adapters(nodes: list[Node], host: HostVariables) -> None:
-    rails = host.get("infiniband_adapters") or host.profile.fabric.adapters
-    rack, unit = host.text("node_rack"), host.text("node_unit") or ""
+    rack, unit, rails = InventoryHost.of(host)
     for node in nodes:
         node.name = host.name + node.name.removeprefix(node.host or "")
-        node.host, node.rack, node.unit = host.name, rack, int(unit) if unit.isdecimal() else None
+        node.host, node.rack, node.unit = host.name, rack, unit
         node.rail = rails.index(node.device) if node.device and node.device in rails else None

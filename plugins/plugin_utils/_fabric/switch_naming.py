@@ -22,7 +22,7 @@ class Naming:
         self.not_on_fabric = [row for row in rows if row.guid not in found]
         self._listed = [node for node in fabric.switches if not listed.isdisjoint([node.guid, node.system_guid])]
         unlisted = (node for node in fabric.switches if listed.isdisjoint([node.guid, node.system_guid]))
-        self.not_in_sheet = {node.system_guid or node.guid: node.description for node in unlisted}
+        self.not_in_sheet = {node.chassis: node.description for node in unlisted}
         """A description by GUID, with one for a whole chassis."""
 
     def by_chip(self) -> dict[str, str]:
@@ -42,7 +42,7 @@ class Naming:
         rows = {row.guid: row for row in self._rows}
         names = {}
         for node in self._listed:
-            system = node.system_guid or node.guid
+            system = node.chassis
             row = rows.get(node.guid) or rows[system]
             if row.guid != system and chips[system] > 1:
                 raise FleetError(

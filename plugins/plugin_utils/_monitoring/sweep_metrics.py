@@ -59,7 +59,7 @@ def _of_the_fabric(state: FabricState) -> Iterator[str]:
     yield metric("fabric_findings", "Findings.", counts(labels, _MOST_OF_THE_FABRIC, folded=("component", "rack")))
     yield metric("fabric_cut_off", "1 for a host that had a link to a switch that is down.", cut_off)
     if state.fabric:
-        links = Counter((f"{link.width or '?'}x{link.speed or '?'}", link.state) for link in state.fabric.links)
+        links = Counter((link.rate, link.state) for link in state.fabric.links)
         yield plain_metric("fabric_timestamp_seconds", "When the fabric was read.", state.fabric.taken_at)
         yield plain_metric("fabric_switches", "Switch chips in the fabric.", len(state.fabric.switches))
         yield metric("fabric_links", "Links.", [({"rate": rate, "state": of}, n) for (rate, of), n in links.items()])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import textwrap
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from ...module_utils._core.findings import Action, Verdict, worst_first, worst_verdict
 from ...module_utils._fabric.model import Fabric
 from ...module_utils._fabric.summary import summarize
-from .._fabric.findings import FabricFinding
+from .._fabric.findings import FabricFinding, count_verdicts
 from .._fabric.graph_file import Section
 from .._fabric.health.symptoms import PARTIAL
 from .._fabric.twins import each_fault_once
@@ -39,8 +38,7 @@ class FabricReport:
 
     @property
     def counts(self) -> dict[str, int]:
-        counts = Counter(entry.finding.verdict for entry in self.findings)
-        return {verdict.value: counts[verdict] for verdict in reversed(Verdict) if verdict is not Verdict.HEALTHY}
+        return count_verdicts(self.findings)
 
     @property
     def headline(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Any
 
 from ...module_utils._core.findings import Finding, Verdict, worst_verdict
 from ...module_utils._fabric.model import Fabric
-from .._fabric.findings import FabricFinding
+from .._fabric.findings import FabricFinding, count_verdicts
 from .._fabric.graph_file import Section
 
 
@@ -55,8 +55,7 @@ class FabricState:
     @property
     def counts(self) -> dict[str, int]:
         """Of its own findings, worst first."""
-        counts = Counter(found.finding.verdict for found in self.own)
-        return {verdict.value: counts[verdict] for verdict in reversed(Verdict) if verdict is not Verdict.HEALTHY}
+        return count_verdicts(self.own)
 
     def to_dict(self) -> dict[str, Any]:
         findings = [found.to_dict() for found in self.own]

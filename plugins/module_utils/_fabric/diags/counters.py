@@ -51,7 +51,7 @@ def combine(errors: Survey, traffic: Survey, fabric: Fabric) -> Counters:
         )
     for end in fabric.link_at:
         lid = fabric.lid_of(end)
-        listed = errors.rows.get(End(fabric.port_guids.get(end, end.guid), end.port))
+        listed = errors.rows.get(End(fabric.port_guid_of(end), end.port))
         was_clean = saw_the_same and lid and not {(lid, end.port), (lid, ALL_PORTS)} & errors.failures
         if end in traffic.rows and (listed or was_clean):
             found, sent = listed or PortCounters(), traffic.rows[end]

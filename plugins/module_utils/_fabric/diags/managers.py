@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..._core.errors import FleetError
 from ..connection import Connection
+from ..manager_log import find_log, read_end
 from ..model import Fabric, Manager
 from ..routing import routing_engine
 from .tools import run_tool
@@ -15,8 +16,6 @@ _MASTER = re.compile(r"sm lid (\d+) .*SMINFO_MASTER")
 _MANAGERS_LID = re.compile(r"EndPortLid\.+(\d+)")
 _PORT_AT_START = re.compile(r"Setting IS_SM on port (0x[0-9a-f]{16})")
 _PORT_IN_DEBIANS_NAME = re.compile(r"opensm\.(0x[0-9a-f]{16})\.log")
-_LOGS = ("var/log/opensm*.log", "opt/ufm/files/log/opensm.log")
-_MOST_BYTES_OF_LOG = 64 * 2**20
 
 
 def find_managers(connection: Connection, fabric: Fabric) -> list[Manager]:
@@ -34,7 +33,7 @@ def find_managers(connection: Connection, fabric: Fabric) -> list[Manager]:
 
 
 def find_routing(connection: Connection, fabric: Fabric) -> str | None:
-    log = manager_log(connection)
+    log = find_log(connection)
     if log is None:
         return None
     # A quiet fabric is not routed again for weeks, in which the log is rotated.
@@ -42,25 +41,16 @@ def find_routing(connection: Connection, fabric: Fabric) -> str | None:
     return routing_engine(text) if _is_the_masters(log.name, text, fabric) else None
 
 
-def manager_log(connection: Connection) -> Path | None:
-    if connection.manager_log:
-        return Path(connection.manager_log).expanduser()
-    logs = (path for pattern in _LOGS for path in Path("/").glob(pattern))
-    return max(logs, key=lambda path: path.stat().st_mtime, default=None)
-
-
 def _is_the_masters(name: str, log: str, fabric: Fabric) -> bool:
     """A former master's log ends in its own last routing, and a host may run a manager for another fabric too."""
     masters = [manager.end for manager in fabric.managers if manager.is_master]
     if writers := _PORT_AT_START.findall(log) or _PORT_IN_DEBIANS_NAME.findall(name):
-        return writers[-1] in [fabric.port_guids.get(end, end.guid) for end in masters]
+        return writers[-1] in [fabric.port_guid_of(end) for end in masters]
     return fabric.origin in masters
 
 
 def _end_of(log: Path) -> str:
     try:
-        with log.open("rb") as file:
-            file.seek(max(0, log.stat().st_size - _MOST_BYTES_OF_LOG))
-            return file.read().decode(errors="replace")
+        return read_end(log)
     except OSError:
         return ""

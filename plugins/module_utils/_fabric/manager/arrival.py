@@ -9,12 +9,12 @@ from pathlib import Path
 from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from ..connection import Connection
+from ..manager_log import log_size, read_end
 from ..routing import routing_engine
 from .surroundings import find_master
 
 MASTER, STANDBY, ABSENT = "master", "standby", "absent"
 _POLL_SECONDS = 0.5
-_MOST_BYTES = 64 * 2**20
 _STATE = re.compile(r"Entering (\w+) state")
 _ERROR = re.compile(r"ERR [0-9A-F]{4}: .*|Error.*")
 _TREE_ERROR = re.compile(r"ERR AB\w\w: .*")
@@ -26,10 +26,6 @@ class Standing:
     routing: str | None = None
     reason: str | None = None
     """What fat-tree routing last objected to."""
-
-
-def log_size(log: Path) -> int:
-    return log.stat().st_size if log.exists() else 0
 
 
 def read_standing(connection: Connection, port_guid: str, log: Path, since: int = 0) -> Standing:
@@ -64,10 +60,4 @@ def _last(pattern: re.Pattern[str], text: str) -> str | None:
 
 
 def _read(log: Path, since: int) -> str:
-    size = log_size(log)
-    if not size:
-        return ""
-    with log.open("rb") as file:
-        # A log that is shorter than it was has been begun anew.
-        file.seek(max(since if since <= size else 0, size - _MOST_BYTES))
-        return file.read().decode(errors="replace")
+    return read_end(log, since) if log_size(log) else ""

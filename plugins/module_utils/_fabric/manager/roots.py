@@ -43,7 +43,7 @@ def service_ports(fabric: Fabric, roots: Collection[str], known: frozenset[str])
     if not hosts:
         return known
     leaf_depth = max(hosts, key=lambda depth: (hosts[depth], depth))
-    guids = {end: fabric.port_guids.get(end, end.guid) for end in ports}
+    guids = {end: fabric.port_guid_of(end) for end in ports}
     found = {
         guids[end] for end, depth in ports.items() if depth != leaf_depth or not fabric.nodes[end.guid].is_host_adapter
     }

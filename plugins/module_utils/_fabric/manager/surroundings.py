@@ -11,7 +11,7 @@ from ..._core.errors import FleetError
 from ..connection import Connection
 from ..diags.ibnetdiscover import complaints_in, parse_discovery
 from ..diags.tools import run_tool
-from ..labels import name_nodes
+from ..labels import host_key, name_nodes
 from ..model import Fabric
 
 _ADAPTER = re.compile(r"^CA '(.+)'$", re.MULTILINE)
@@ -70,11 +70,7 @@ def name_if_stranger(fabric: Fabric, port_guid: str, peers: Iterable[str]) -> st
     node = fabric.nodes.get(owners.get(port_guid, port_guid))
     if node is None:
         return port_guid
-    return None if node.host and _short(node.host) in map(_short, peers) else node.name
-
-
-def _short(host: str) -> str:
-    return host.partition(".")[0].casefold()
+    return None if node.host and host_key(node.host) in map(host_key, peers) else node.name
 
 
 def discover_without_manager(connection: Connection) -> Fabric:

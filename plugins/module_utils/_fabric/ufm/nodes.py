@@ -6,16 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from ..model import ADAPTER, SWITCH, End, Node
+from ..labels import TWIN_PORT_COUNT
+from ..model import ADAPTER, SWITCH, End, Node, is_aggregation_node
 from .resources import Port, System
 
 _CHIP = re.compile(r"\b([LS])(\d+)/(U\d+)\b")
 _TWIN_LABEL = re.compile(r"(\d+/)?\d+/[12]")
-_TWIN_PORT_COUNT = 64
-
-
-def is_aggregation_node(description: str | None) -> bool:
-    return "aggregation node" in (description or "").lower()
 
 
 def adapter_port_guids(systems: Mapping[str, System], ports: Mapping[End, Port]) -> dict[End, str]:
@@ -49,7 +45,7 @@ def node_of(guid: str, port: Port, system: System, highest_port: int) -> Node:
         # Some versions write `HOST:DEVICE`.
         return Node(guid, ADAPTER, (port.description or system.name).replace(f"{system.name}:", f"{system.name} ", 1))
     if system.technology == "NDR" and _TWIN_LABEL.fullmatch(port.label or ""):
-        highest_port = max(highest_port, _TWIN_PORT_COUNT)
+        highest_port = max(highest_port, TWIN_PORT_COUNT)
     return Node(guid, SWITCH, _switch_description(port, system), highest_port, system.guid)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..model import End
 from ..sensors import OK, SwitchSensors
-from .ports import PortNames, end_from, guid_from
+from .ports import PortNames, guid_from
+from .resources import end_named
 from .telemetry import number_in
 
 _GOOD = ("ok", "active")
@@ -15,7 +16,7 @@ _UNSAID = ("", "n/a", "none", "unknown")
 _IDENTITY = {"model": "part number", "serial_number": "serial number", "fw_version": "firmware version"}
 
 
-def read_systems(records: Iterable[Mapping[str, Any]]) -> dict[str, SwitchSensors]:
+def read_sensors(records: Iterable[Mapping[str, Any]]) -> dict[str, SwitchSensors]:
     """By the system's GUID. A switch that UFM cannot log in to may have no readings, and is then left out."""
     systems = {guid_from(record.get("guid") or record.get("system_guid")): _sensors(record) for record in records}
     return {guid: sensors for guid, sensors in systems.items() if guid and not sensors.is_blank}
@@ -34,8 +35,7 @@ def read_cable_serials(records: Iterable[Mapping[str, Any]], names: PortNames) -
 
 def _cables(records: Iterable[Mapping[str, Any]], names: PortNames) -> Iterator[tuple[End, Mapping[str, Any]]]:
     for record in records:
-        guid, _, number = str(record.get("name")).partition("_")
-        end, cable = end_from(guid, number), record.get("cable_info")
+        end, cable = end_named(record.get("name")), record.get("cable_info")
         if end and isinstance(cable, dict):
             yield names.of_node(end), cable
 

@@ -7,8 +7,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..model import ACTIVE, ADAPTER, INACTIVE, ISOLATED, SWITCH, Cable, End, Fabric, Link, Manager, Node, cable
-from .nodes import adapter_port_guids, is_aggregation_node, node_of
+from ..model import (
+    ACTIVE,
+    ADAPTER,
+    INACTIVE,
+    ISOLATED,
+    SWITCH,
+    Cable,
+    End,
+    Fabric,
+    Link,
+    Manager,
+    Node,
+    cable,
+    is_aggregation_node,
+)
+from .nodes import adapter_port_guids, node_of
 from .ports import Isolation, PortNames
 from .resources import DISABLED, DOWN, MASTER, System, link_from, port_from, system_from
 

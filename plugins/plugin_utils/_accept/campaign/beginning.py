@@ -8,7 +8,6 @@ from typing import Any
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.names import host_ranges
 from ..._bringup.unaccepted import unaccepted_hosts
-from ..._fabric.graph_file import GraphFile
 from ..._fleet.state_dir import locked
 from ..._fleet.warning import warn
 from ..._report.text import counted, duration
@@ -168,6 +167,6 @@ class Beginning:
 
     def _leaves(self) -> dict[str, str]:
         try:
-            return leaves_of(GraphFile(self._site.graph_path).fabric)
+            return leaves_of(self._site.graph.fabric)
         except FleetError:
             return {}

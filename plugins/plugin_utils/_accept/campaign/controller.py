@@ -14,7 +14,6 @@ from ansible.utils.display import Display
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.names import host_ranges
 from ..._fabric.burn_in.spool import Spool
-from ..._fabric.graph_file import GraphFile
 from ..._fleet.warning import warn
 from ..report.table import lines_for
 from ..report.writing import write_reports
@@ -75,7 +74,7 @@ class Controller:
         with self._lease.working():
             plan = self._journal.plan()
             nodes = list(self._journal.nodes(plan).values())
-            section = None if error else GraphFile(self._site.graph_path).section("burn_in")
+            section = None if error else self._site.graph.section("burn_in")
             if section is None:
                 plan.burn_in = burn_in.not_run(plan, nodes, error or "The burn-in left no result. Run it again.")
             else:

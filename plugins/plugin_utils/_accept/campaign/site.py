@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ....module_utils._core.errors import explain
 from ....module_utils._node.accept.standing import Standing
+from ..._fabric.graph_file import GraphFile
 from ..._fleet.controller_action import ControllerAction
 from ..._fleet.variables import HostVariables
 from ..._heal.out_of_service import hosts_to_withhold
@@ -32,8 +33,8 @@ class Site:
         return [str(name) for name in self.action.task_vars["groups"].get("gpu_nodes", [])]
 
     @property
-    def graph_path(self) -> Path:
-        return self.action.state_dir / "fabric" / "graph.json"
+    def graph(self) -> GraphFile:
+        return GraphFile.in_state_dir(self.action.state_dir)
 
     @property
     def lists(self) -> HostLists:

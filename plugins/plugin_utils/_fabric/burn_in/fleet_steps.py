@@ -19,6 +19,7 @@ from ....module_utils._fabric.port_counters import Counters
 from ....module_utils._node.flows.runner import Timetable
 from ..._report.text import counted
 from ..action import FabricAction
+from ..findings import MOST_IN_A_RESULT
 from ..graph_file import Section
 from ..isolation.wiring import labelled
 from .campaign import Campaign
@@ -32,7 +33,6 @@ from .settings import ADAPTIVE, Settings
 from .spool import Spool
 
 _SECTION = "burn_in"
-_MOST_FINDINGS = 100
 _STOP = "ansible -i INVENTORY gpu_nodes -b -m gpufleet.cluster.fabric_flows -a state=stopped"
 
 
@@ -135,7 +135,7 @@ class FleetSteps:
             "pending": is_pending,
             "verdict": worst_verdict(entry.finding for entry in section.findings).value,
             "summary": section.summary,
-            "findings": [entry.finding.to_dict() for entry in section.findings[:_MOST_FINDINGS]],
+            "findings": [entry.finding.to_dict() for entry in section.findings[:MOST_IN_A_RESULT]],
             "path": str(graph.section_path(_SECTION)),
         }
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from ....module_utils._core.errors import FleetError
-from ....module_utils._fabric.labels import has_twin_ports
+from ....module_utils._fabric.labels import TWIN_PORT_COUNT, has_twin_ports
 from ....module_utils._fabric.model import End, Fabric, Node
 from ..._sheets.problems import Problem, SheetError
 from .directory import Directory, Names, as_guid, family
@@ -17,7 +17,6 @@ from .ports import PLAIN, TWIN, Port, on_switch
 from .settings import Settings
 
 _MOST_PORTS_OF_AN_ADAPTER = 2
-_TWIN_PORT_COUNT = 64
 _HOST_AND_DEVICE = re.compile(r"(\S+) ([^\W\d]\S*)")
 
 
@@ -99,7 +98,7 @@ class _Binder:
         if self._seems_a_switch(written):
             alike = self._directory.switch_families.get(family(name))
             has_twins = any(port.form == TWIN for port in self._ports_of(written)) or (alike and has_twin_ports(alike))
-            ports = _TWIN_PORT_COUNT if has_twins else 0
+            ports = TWIN_PORT_COUNT if has_twins else 0
             return self._layout.absent_switch(guid or name, written.port.chip, as_guid(written.guid), ports), None
         if guid:
             return self._layout.absent_adapter(guid), None

@@ -79,13 +79,13 @@ def _cabled_together(layout: Layout, switches: dict[str, list[End]]) -> Iterator
     """Switches behind a dead one vanish with it, and so do the chips of a chassis."""
     left, chassis = dict(switches), defaultdict(list)
     for guid in switches:
-        chassis[layout.nodes[guid].system_guid or guid].append(guid)
+        chassis[layout.nodes[guid].chassis].append(guid)
     while left:
         group = [next(iter(left))]
         ends = list(left.pop(group[0]))
         while ends:
             end = ends.pop()
-            chips = chassis.pop(layout.nodes[end.guid].system_guid or end.guid, [])
+            chips = chassis.pop(layout.nodes[end.guid].chassis, [])
             for neighbour in filter(left.__contains__, [layout.expected[end].guid, *chips]):
                 group.append(neighbour)
                 ends += left.pop(neighbour)

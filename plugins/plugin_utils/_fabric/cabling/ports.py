@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ....module_utils._core.errors import FleetError
-from ....module_utils._fabric.labels import twin_port
+from ....module_utils._fabric.labels import TWIN_PORT_COUNT, twin_port
 from ....module_utils._fabric.model import LANE_GBPS, Node
 
 PLAIN = "7"
@@ -35,7 +35,6 @@ _NAMED_SPEED = re.compile(rf"(?:(\d+)x\s*)?({_GENERATION})(?:\s*(\d+)x|[\s-]*(\d
 _RATE = re.compile(r"(\d+)(?:[.,]0+)?\s*(?:g|gb|gbps|gb/s|gb/sec|gbit/s)?", re.IGNORECASE)
 _NAME_AND_RATE = re.compile(rf"(?:{_GENERATION})\W*(\d+)\s*g\S*|(\d+)\s*g\S*\W+(?:{_GENERATION})\)?", re.IGNORECASE)
 _USUAL_WIDTH = 4
-_FEWEST_TWIN_PORTS = 64
 # Twice a Quantum's and a Quantum-2's, and perhaps one more for the aggregation node.
 _SPLIT_PORT_COUNTS = (80, 81, 128, 129)
 
@@ -80,9 +79,9 @@ def on_switch(switch: Node, port: Port) -> int:
         raise FleetError(f"{switch.name} is a switch, and this is none of its ports. Write it as 7 or 17/1.")
     if port.form != PLAIN and switch.port_count in _SPLIT_PORT_COUNTS:
         raise FleetError(f"{switch.name} can split its ports, which renumbers them. Write ibnetdiscover's number.")
-    if port.form == TWIN and 0 < switch.port_count < _FEWEST_TWIN_PORTS:
+    if port.form == TWIN and 0 < switch.port_count < TWIN_PORT_COUNT:
         raise FleetError(f"{switch.name} has one port in each cage. Write its number alone.")
-    if port.form == IN_SLOT and switch.port_count >= _FEWEST_TWIN_PORTS:
+    if port.form == IN_SLOT and switch.port_count >= TWIN_PORT_COUNT:
         raise FleetError(f"{switch.name} has two ports in each cage. Write which, as in 17/1 or 1/17/1.")
     if 0 < switch.port_count < port.number:
         raise FleetError(f"{switch.name} has only {switch.port_count} ports. Correct this one.")

@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ....module_utils._fabric.model import Cable
+from ..labelling import InventoryHost
 from .ports import HostPort
-
-
-class InventoryHost(NamedTuple):
-    rack: str | None = None
-    unit: int | None = None
-    rails: Sequence[str] = ()
-    """Its compute adapters. The graph has only those with a link."""
 
 
 @dataclass(frozen=True)

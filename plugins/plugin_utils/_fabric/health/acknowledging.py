@@ -53,6 +53,6 @@ def _names_of_port(known: Fabric, end: End) -> set[str]:
 
 
 def _absent_chips(named: Iterable[Node], known: Fabric, fabric: Fabric) -> list[str]:
-    chassis = {node.system_guid or node.guid for node in named if node.is_switch and node.guid not in fabric.nodes}
+    chassis = {node.chassis for node in named if node.is_switch and node.guid not in fabric.nodes}
     absent = (node for node in known.switches if node.guid not in fabric.nodes)
-    return [node.guid for node in absent if (node.system_guid or node.guid) in chassis]
+    return [node.guid for node in absent if node.chassis in chassis]

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ....module_utils._fabric.labels import switch_name, twin_port
+from ....module_utils._fabric.labels import host_key, switch_name, twin_port
 from ....module_utils._fabric.model import Cable, End, Fabric, Node
 from ....module_utils._fabric.ufm.event_log import Event
 from ....module_utils._fabric.ufm.ports import PortNames, guid_from
@@ -31,7 +31,7 @@ class Locator:
                 for name in filter(None, (node.guid, node.system_guid, node.name, switch_name(node.description))):
                     self._chips[name.casefold()].add(node.guid)
             elif node.host:
-                self._adapters[_short(node.host)].append(node)
+                self._adapters[host_key(node.host)].append(node)
 
     def cable(self, event: Event) -> Cable | None:
         named = self._named_ends(f"{event.path} {event.device}") or self._named_ends(event.text)
@@ -84,7 +84,7 @@ class Locator:
             return self._switch_port(guid if guid and guid in self._chips else name, rest.rpartition(" / ")[2])
         # `dev_id` names the whole host, by one of its adapters.
         host, *words = re.split(r"[\s/:]+", f"{name} {rest}")
-        adapters = self._adapters.get(_short(host), [])
+        adapters = self._adapters.get(host_key(host), [])
         matching = [node for node in adapters if node.device in words] if len(adapters) > 1 else adapters
         ports = [End(node.guid, port) for node in matching for port in self._fabric.peers[node.guid]]
         ports = ports if len(ports) == 1 else [end for end in ports if [str(end.port)] == words[-1:]]
@@ -96,7 +96,3 @@ class Locator:
         if len(chips) != 1 or not (twin or label.isdecimal()):
             return None
         return End(min(chips), twin_port(int(twin[1]), int(twin[2])) if twin else int(label))
-
-
-def _short(host: str) -> str:
-    return host.partition(".")[0].casefold()

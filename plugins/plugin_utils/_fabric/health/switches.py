@@ -108,7 +108,7 @@ def sensors_of(chips: list[Node], look: Look) -> SwitchSensors | None:
 def _by_chassis(switches: list[Node]) -> list[list[Node]]:
     chassis = defaultdict(list)
     for node in switches:
-        chassis[node.system_guid or node.guid].append(node)
+        chassis[node.chassis].append(node)
     return list(chassis.values())
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 from ....module_utils._core.errors import FleetError, did_you_mean
 from ....module_utils._core.identifiers import normalize_guid
-from ....module_utils._fabric.labels import has_twin_ports, port_name, twin_port
+from ....module_utils._fabric.labels import TWIN_PORT_COUNT, has_twin_ports, port_name, twin_port
 from ....module_utils._fabric.model import End, Fabric, Node
 from .record import Isolation
 
-_CAGES = 32
+_CAGES = TWIN_PORT_COUNT // 2
 _NUMBERS = r"\d{1,3}", r"\d{1,3}/\d{1,3}", r"1/\d{1,3}/\d{1,3}"
 _FORMS = [re.compile(rf"(?P<node>.+?)(?P<mark>,? port ?| ?[/:_] ?| )(?P<port>{numbers})") for numbers in _NUMBERS]
 _EXAMPLES = "Write it as `leaf-3 port 17/1`, `leaf-3/33`, `GUID/33` or `gpu007 mlx5_3`."

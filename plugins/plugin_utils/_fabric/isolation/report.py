@@ -12,7 +12,7 @@ from ....module_utils._core.findings import Action, Finding, Verdict, worst_verd
 from ....module_utils._fabric.labels import port_and_position
 from ....module_utils._fabric.model import Cable
 from ..._report.text import counted, utc
-from ..findings import FabricFinding
+from ..findings import MOST_IN_A_RESULT, FabricFinding
 from ..graph_file import Section
 from .obstacles import OBSTACLES
 from .record import CAME_BACK, ISOLATED, ROLLED_BACK, Isolation, Record
@@ -21,7 +21,6 @@ from .site import Outcome
 CHECK = "fabric_isolation"
 REFUSED, WOULD_GO = "refused", "would go"
 _SECONDS_OF_NEWS = 24 * 3600
-_MOST_IN_A_RESULT = 100
 
 
 def not_checked(why: str) -> FabricFinding:
@@ -71,12 +70,12 @@ class Report:
             "restored": restored,
             "refused": [
                 {"link": name(each.candidate.ends), "guard": each.guard, "why": each.why}
-                for each in outcome.refused[:_MOST_IN_A_RESULT]
+                for each in outcome.refused[:MOST_IN_A_RESULT]
             ],
             "hosts_to_drain": outcome.situation.wiring.hosts_on(
                 end for each in outcome.refused if each.guard == "host in use" for end in each.candidate.ends
             ),
-            "findings": [found.to_dict() for found in findings[:_MOST_IN_A_RESULT]],
+            "findings": [found.to_dict() for found in findings[:MOST_IN_A_RESULT]],
             "diff": {
                 "before_header": "links that are out",
                 "before": "".join(f"{link}\n" for link in sorted(before)),

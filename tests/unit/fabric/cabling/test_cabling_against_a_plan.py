@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.findings import Verdict
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.model import ISOLATED, End
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.cabling.floor_list import write_floor_list
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.cabling.settings import InventoryHost
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.labelling import InventoryHost
 from tests.support.cabling import (
     HEADER,
     added,

@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.findings import Verdict
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.model import INACTIVE, Fabric
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.cabling.settings import InventoryHost
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.labelling import InventoryHost
 from tests.support.cabling import (
     added,
     changed,

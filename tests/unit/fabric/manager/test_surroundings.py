@@ -6,6 +6,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors impo
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.connection import DIAGS, Connection
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.manager import arrival, surroundings
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.manager.roots import choose_roots
+from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.manager_log import log_size
 from lab.fabric import faults
 from lab.fabric.wiring import CORE
 from tests.support.fabric_lab import fabric_lab
@@ -75,7 +76,7 @@ def test_without_a_manager_the_roots_are_found_and_the_wait_runs_out(lab):
 
 def test_a_fall_back_is_read_with_its_reason(lab):
     lab.unlink("leaf01:5")
-    since = arrival.log_size(lab.manager_log)
+    since = log_size(lab.manager_log)
     lab.start_manager(roots=False)
     port = surroundings.find_port(CONNECTION)
     standing = arrival.await_standing(CONNECTION, port.guid, lab.manager_log, since, seconds=120)
