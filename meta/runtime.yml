@@ -34,8 +34,6 @@ plugin_routing:
   modules:
     bmc_boot:
       action_plugin: gpufleet.cluster.bmc
-    bmc_clock:
-      action_plugin: gpufleet.cluster.bmc
     bmc_info:
       action_plugin: gpufleet.cluster.bmc
     bmc_power:

@@ -11,6 +11,8 @@ from ..plugin_utils._fleet.variables import HostVariables
 
 
 class ActionModule(BmcAction):
+    timeout_variable = "bios_timeout"
+
     def perform(self) -> dict[str, Any]:
         result = super().perform()
         if "hosts" in result:

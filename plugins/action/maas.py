@@ -25,6 +25,7 @@ _ONE_MACHINE_OPTIONS = ("mac", "hostname", "ip_address", "bmc_address", "bmc_sys
 
 class ActionModule(FleetAction):
     secret_options = ("api_key", "bmc_password")
+    timeout_variable = "os_deploy_timeout"
 
     def perform(self) -> dict[str, Any]:
         if self._task.args.get("hosts") is not None:

@@ -34,7 +34,7 @@ class ActionModule(ControllerAction):
 
         targets = {name: Target(name, fields={}) for name in self._endpoints}
         take_pass = self._predict if self.check_mode else self._look_at_all
-        return fleet_result(Passes(targets, {}, take_pass, self.show).run())
+        return fleet_result(Passes(targets, {}, take_pass, self.show, timeout_variable="os_boot_timeout").run())
 
     def _predict(self, targets: list[Target]) -> Pass:
         return Pass({target.name: _step(Arrival(), target.name in self._new) for target in targets}, {}, self._pacing)

@@ -42,7 +42,9 @@ class Rollout:
             lost_reasons = {name: _enter_loss(book, name) for name in lost if name in targets}
         self._book = book
         self._targets = {name: target for name, target in targets.items() if name not in lost}
-        run = Passes(self._targets, racks, self._take_pass, show, self._admit).run()
+        run = Passes(
+            self._targets, racks, self._take_pass, show, self._admit, timeout_variable="firmware_timeout"
+        ).run()
         # A lost jump host says nothing about the servers, so they keep their places as after a kill.
         if not self._is_in_pass:
             with self._file.editing() as book:

@@ -18,7 +18,7 @@ from .._access.passwords import FACTORY, required_passwords
 from .awx import is_in_awx
 from .fleet_action import FleetAction
 from .passes import FleetRun, Pass
-from .pins import Pins
+from .pins import Pins, rehearse
 from .variables import HostVariables
 
 
@@ -92,10 +92,13 @@ class BmcAction(FleetAction):
                     to_replace.add(endpoint)  # It was repinned, or another BMC has moved to this address.
         if new_pins:
             self._pins.update(new_pins)
-            if not self.check_mode:
+            if self.check_mode:
+                verb, count = "Would pin", rehearse(new_pins)
+            else:
                 self._pin_file.add(new_pins, replace=to_replace)
-            verb = "Would pin" if self.check_mode else "Pinned"
-            self.show(f"{verb} {len(new_pins)} BMC certificate{'s' * (len(new_pins) > 1)} in {self._pin_file.path}")
+                verb, count = "Pinned", len(new_pins)
+            if count:
+                self.show(f"{verb} {count} BMC certificate{'s' * (count > 1)} in {self._pin_file.path}")
         return outcome
 
     def _refuse_unknown_held_hosts(self) -> None:

@@ -25,6 +25,8 @@ class FleetAction(ControllerAction):
 
     secret_options: tuple[str, ...] = ()
     """These never reach the module as options. They travel in the targets' fields."""
+    timeout_variable: str | None = None
+    """The one from which the playbooks take `wait_timeout`."""
 
     @abstractmethod
     def single_target(self) -> Target:
@@ -74,7 +76,7 @@ class FleetAction(ControllerAction):
         return self.run_passes(targets, racks) if targets else FleetRun()
 
     def run_passes(self, targets: dict[str, Target], racks: dict[str, str | None]) -> FleetRun:
-        return Passes(targets, racks, self.call_module, self.show).run()
+        return Passes(targets, racks, self.call_module, self.show, timeout_variable=self.timeout_variable).run()
 
     def call_module(self, targets: list[Target]) -> Pass:
         left_out = {"hosts", *self.secret_options}

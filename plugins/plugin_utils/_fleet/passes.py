@@ -74,8 +74,10 @@ class Passes:
         call_module: Callable[[list[Target]], Pass],
         show: Callable[[str], None],
         gate: Gate = lambda waiting, run: waiting,
+        timeout_variable: str | None = None,
     ) -> None:
         self._gate = gate
+        self._timeout_name = f"{timeout_variable} (wait_timeout)" if timeout_variable else "wait_timeout"
         self._targets = targets
         self._racks = racks
         self._call_module = call_module
@@ -140,7 +142,7 @@ class Passes:
                 self._run.failed[name] = Reason.of_kind(
                     step.timeout_kind,
                     f"Gave up waiting for {step.waiting_for} after {seconds:g} s. "
-                    "Run again to go on waiting, or raise wait_timeout.",
+                    f"Run again to go on waiting, or raise {self._timeout_name}.",
                 )
 
     def _show_progress(self, finished_word: str) -> None:

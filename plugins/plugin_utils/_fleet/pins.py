@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from ansible import constants
+
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.stored import StoredDocument
 from .state_dir import locked
@@ -37,3 +39,11 @@ class Pins:
             pins = self.read()
             pins.update({key: value for key, value in fingerprints.items() if key not in pins or key in replace})
             self._document.write({"sha256": pins})
+
+
+def rehearse(fingerprints: Mapping[str, str]) -> int:
+    """Check mode pins nothing, so every task meets the same new certificates. Count those that no earlier one has."""
+    rehearsed = Pins(Path(constants.DEFAULT_LOCAL_TMP))  # type: ignore[attr-defined]
+    unseen = dict(fingerprints.items() - rehearsed.read().items())
+    rehearsed.add(unseen, replace=unseen)
+    return len(unseen)

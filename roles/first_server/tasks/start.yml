@@ -18,6 +18,6 @@
 - name: Say what to do about a server that has not come up
   ansible.builtin.fail:
     msg: >-
-      {{ _first_server_step.failed_hosts[inventory_hostname] | replace('wait_timeout', 'first_server_boot_timeout') }}
+      {{ _first_server_step.failed_hosts[inventory_hostname] | replace('os_boot_timeout', 'first_server_boot_timeout') }}
       Look at the server's console. To install it again, run with -e first_server_start_over=true.
   when: inventory_hostname in _first_server_step.failed_hosts
