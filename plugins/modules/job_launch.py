@@ -12,7 +12,7 @@ author: The gpufleet.cluster maintainers
 description:
   - Starts C(gpufleet supervise) as a Slurm job, or else by itself on this host, from where it must reach the nodes over
     SSH. Nothing is done if a job of that name already runs or waits. The task waits up to 30 s for the supervisor to
-    accept its options, and not for the job.
+    accept its options, and fails if it gives up in the 5 s after that. It does not wait for the job.
   - The program must be at C(DIRECTORY/gpufleet-runs/NAME/gpufleet).
 extends_documentation_fragment:
   - gpufleet.cluster.job

@@ -23,6 +23,8 @@ LOCK = ".lock"
 """In the run's directory. The supervisor holds it, and writes its process id into it."""
 _SECONDS_TO_ANSWER = 60
 _SECONDS_TO_SHOW_A_MISTAKE = 30
+_SECONDS_TO_FAIL_AT_ONCE = 5
+"""A supervisor that has taken its options may still find no way to its hosts."""
 _SECONDS_BETWEEN_LOOKS = 0.1
 _SECONDS_BETWEEN_QUESTIONS = 0.5
 _LINES_OF_A_MISTAKE = 3
@@ -67,13 +69,13 @@ class Launch:
     def _size_of_the_log(self) -> int:
         return self.log.stat().st_size if self.log.exists() else 0
 
-    def _not_started(self, start_in_the_log: int) -> FleetError:
+    def _failure(self, what: str, start_in_the_log: int) -> FleetError:
         lines = []
         with contextlib.suppress(FileNotFoundError), self.log.open("rb") as log:
             log.seek(max(start_in_the_log, self._size_of_the_log() - _BYTES_OF_A_MISTAKE))
             lines = log.read().decode(errors="replace").splitlines()[-_LINES_OF_A_MISTAKE:]
         said = " ".join(lines) or f"It has written nothing to {self.log}. See that every node can write there."
-        return FleetError(f"The supervisor has not started. {said}")
+        return FleetError(f"The supervisor {what}. {said}")
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,13 @@ class SlurmLaunch(Launch):
         deadline = Deadline(_SECONDS_TO_SHOW_A_MISTAKE)
         while self._locked_at() == locked_at and not deadline.expired:
             if job not in self._jobs() and self._locked_at() == locked_at:
-                raise self._not_started(earlier)
+                raise self._failure("has not started", earlier)
             deadline.pause(_SECONDS_BETWEEN_QUESTIONS)
+        deadline = Deadline(_SECONDS_TO_FAIL_AT_ONCE)
+        while (state := self._jobs("--states=all").get(job)) in ("RUNNING", "COMPLETING") and not deadline.expired:
+            deadline.pause(_SECONDS_BETWEEN_QUESTIONS)
+        if state == "FAILED":
+            raise self._failure("has ended at once", earlier)
         return job
 
     def stop(self, job: str) -> None:
@@ -106,10 +113,10 @@ class SlurmLaunch(Launch):
                 raise FleetError(f"The job {job} is cancelled, and has not ended within {deadline.seconds:g} s.")
             deadline.pause(_SECONDS_BETWEEN_QUESTIONS)
 
-    def _jobs(self) -> dict[str, str]:
+    def _jobs(self, *options: str) -> dict[str, str]:
         """States by id. A job of the same name that works elsewhere is another run."""
         own = (f"--user={os.getuid()}", f"--name={self.name}")
-        listed = self.slurm.read("squeue", "--noheader", "--all", *own, "--format=%A %T %Z")
+        listed = self.slurm.read("squeue", "--noheader", "--all", *own, *options, "--format=%A %T %Z")
         rows = (line.split(" ", 2) for line in listed.splitlines())
         return {job: state for job, state, directory in rows if Path(directory).resolve() == self.directory.resolve()}
 
@@ -169,7 +176,10 @@ class PlainLaunch(Launch):
         while supervisor.poll() is None and not deadline.expired and not self._is_held_by(supervisor.pid):
             deadline.pause(_SECONDS_BETWEEN_LOOKS)
         if supervisor.returncode:
-            raise self._not_started(earlier)
+            raise self._failure("has not started", earlier)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if supervisor.wait(_SECONDS_TO_FAIL_AT_ONCE):
+                raise self._failure("has ended at once", earlier)
         return str(supervisor.pid)
 
     def stop(self, job: str) -> None:
