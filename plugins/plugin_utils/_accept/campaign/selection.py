@@ -17,7 +17,7 @@ from ..._sweep.visit import blank_for
 from ..settings import AcceptSettings, read_tools
 from .state import Node
 
-_ADDRESS_VARIABLES = ("accept_address", "fabric_burn_in_address", "ansible_ssh_host", "ansible_host")
+_ADDRESS_VARIABLES = ("accept_address", "fabric_burn_in_address", "node_address", "ansible_ssh_host", "ansible_host")
 
 Look = Callable[[Sequence[str]], Mapping[str, str]]
 """Why, by host, of those that would not be taken now."""

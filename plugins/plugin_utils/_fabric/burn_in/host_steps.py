@@ -14,7 +14,7 @@ from .roster import Survey
 from .spool import Spool
 
 SURVEYS, ORDERS, ANSWERS = "surveys", "orders", "answers"
-_ADDRESS_VARIABLES = ("fabric_burn_in_address", "ansible_host")
+_ADDRESS_VARIABLES = ("fabric_burn_in_address", "node_address", "ansible_host")
 _SECONDS_TO_REPORT = 5
 
 
