@@ -13,6 +13,7 @@ from . import pci
 from .system import System
 
 DIRECTORY = "/sys/class/infiniband"
+NETWORK = "/sys/class/net"
 _KINDS = {"InfiniBand": "infiniband", "Ethernet": "roce"}
 _CONNECTX_VIRTUAL_FUNCTIONS = (0x1014, 0x1016, 0x1018, 0x101A, 0x101C, 0x101E)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from .._core.commands import CommandNotFoundError
 from .._core.errors import FleetError
 from .accept.holding import is_held, is_lent
+from .processes import LONGEST_PROCESS_NAME
 from .slurm.this_node import slurm_work
 from .system import System
 
@@ -18,7 +19,6 @@ _GPU_DEVICE = re.compile(r"/dev/nvidia\d+( \(deleted\))?")
 # These keep the GPUs open on an idle node. The file names the site's own, one on each line.
 _MONITORS = ("nvidia-persistenced", "nv-fabricmanager", "nv-hostengine", "dcgm-exporter", "nvidia-smi")
 _SITE_MONITORS = "/etc/gpufleet/gpu-monitors"
-_LONGEST_PROCESS_NAME = 15
 _SMI_TIMEOUT = 30
 
 
@@ -52,7 +52,7 @@ def processes_in_words(processes: dict[str, str]) -> str | None:
 def device_holders(system: System) -> dict[str, str]:
     """Names by process id."""
     site_monitors = (system.read(_SITE_MONITORS) or "").splitlines()
-    monitors = {name.strip()[:_LONGEST_PROCESS_NAME] for name in (*_MONITORS, *site_monitors)}
+    monitors = {name.strip()[:LONGEST_PROCESS_NAME] for name in (*_MONITORS, *site_monitors)}
     holders = {}
     for process in system.path("/proc").glob("[0-9]*"):
         name = system.read(f"/proc/{process.name}/comm")

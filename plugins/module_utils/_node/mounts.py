@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._core.errors import FleetError
@@ -58,6 +59,11 @@ def read_mounts(system: System) -> list[Mount]:
         raise FleetError("/proc/self/mounts cannot be read.")
     mounts = filter(None, map(parse_mount, table.splitlines()))
     return list({mount.path: mount for mount in mounts}.values())
+
+
+def mount_holding(mounts: Iterable[Mount], path: str) -> Mount | None:
+    """The innermost. It goes by the names alone, so it follows no link."""
+    return max((mount for mount in mounts if mount.holds(path)), key=lambda mount: len(mount.path), default=None)
 
 
 def parse_mount(line: str) -> Mount | None:

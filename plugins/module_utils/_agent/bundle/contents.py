@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 
+from ..._node.health.host.sources.bmc import IPMI_DEVICES
 from ..._node.system import System
 from .scrubbing import without_command_lines, without_process_names
 
@@ -16,7 +17,6 @@ _ADAPTER_FIELDS = ("board_id", "fw_ver", "node_guid", "ports/*/state", "ports/*/
 _EVEN_IF_A_PATTERN_IS_IDLE = (0, 1)
 # The three lowest bits say that smartctl failed, and the others what it thinks of the drive.
 _EVEN_IF_THE_DRIVE_IS_BAD = range(0, 256, 8)
-_BMC_DEVICES = ("/dev/ipmi0", "/dev/ipmi/0", "/dev/ipmidev/0")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _host_items(system: System) -> list[Item]:
 
 def _bmc_items(system: System) -> list[Item]:
     """Never `lan print` or `user list`, which hold addresses, accounts and the SNMP community."""
-    absent = None if any(_exists(system, device) for device in _BMC_DEVICES) else "There is no BMC device."
+    absent = None if any(_exists(system, device) for device in IPMI_DEVICES) else "There is no BMC device."
     questions = {"sel": ("sel", "elist"), "sensors": ("sdr", "elist"), "fru": ("fru", "print"), "info": ("mc", "info")}
     return [Item(f"bmc/{name}.txt", ("ipmitool", *words), absent=absent) for name, words in questions.items()]
 

@@ -65,7 +65,7 @@ def _consequence(symptom: Symptom) -> str:
 
 
 def _value(check: Check, name: str, settings: Settings) -> float:
-    return settings.thresholds.get(check.name, {}).get(name, check.thresholds[name].default)
+    return settings.threshold(check.name, name, check.thresholds[name].default)
 
 
 def _description(check: Check, settings: Settings) -> dict[str, Any]:

@@ -85,7 +85,7 @@ class Node:
         self._memory = probe.memory
 
     def threshold(self, name: str) -> float:
-        return self.settings.thresholds.get(self._check.name, {}).get(name, self._check.thresholds[name].default)
+        return self.settings.threshold(self._check.name, name, self._check.thresholds[name].default)
 
     def growth(self, component: str, counter: str, value: int, minutes: float, lasting: bool = False) -> int:
         """Note a counter, and return how much it has risen in the last minutes. A first reading has not risen.

@@ -114,6 +114,9 @@ class Settings:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def threshold(self, check: str, name: str, default: float) -> float:
+        return self.thresholds.get(check, {}).get(name, default)
+
     @property
     def digest(self) -> str:
         """Equal for equal settings. No check reads the limits of acceptance, so a new one outdates no verdict."""

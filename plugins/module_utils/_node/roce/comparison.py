@@ -9,9 +9,10 @@ from functools import partial
 
 from ..._core.errors import FleetError
 from ..._core.profiles import Roce
+from ..adapters import NETWORK
 from ..system import System
 from . import congestion, rdma_cm
-from .ports import NETWORK, Port
+from .ports import Port
 from .queues import read_queues
 from .wishes import paused_priorities, priorities_by_dscp, traffic_class
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ..adapters import NETWORK
 from ..platform import is_locked_down
 from ..system import System
-from .ports import NETWORK, Port
+from .ports import Port
 
 
 def ecn_files(system: System, wire: str, priority: int) -> list[str]:

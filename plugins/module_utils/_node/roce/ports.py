@@ -5,10 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.errors import FleetError
-from ..adapters import DIRECTORY, Adapter
+from ..adapters import DIRECTORY, NETWORK, Adapter
 from ..system import System
-
-NETWORK = "/sys/class/net"
 
 
 @dataclass(frozen=True)

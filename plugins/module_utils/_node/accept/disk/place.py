@@ -8,7 +8,7 @@ from pathlib import Path
 from ...._core.errors import FleetError
 from ...._core.profiles import Profile
 from ...health.check import NotApplicableError
-from ...mounts import Mount, read_mounts
+from ...mounts import Mount, mount_holding, read_mounts
 from ...system import System
 
 SCRATCH = "/scratch"
@@ -36,7 +36,7 @@ def choose_place(system: System, profile: Profile, chosen: str | None, size: int
 
 
 def _local_mount(mounts: list[Mount], directory: str) -> Mount:
-    mount = max((each for each in mounts if each.holds(directory)), key=lambda each: len(each.path), default=None)
+    mount = mount_holding(mounts, directory)
     if mount is None or mount.can_hang or mount.type in _IN_MEMORY:
         raise FleetError(f"{directory} is on {mount.type if mount else 'no filesystem'}, not on a drive. {_ADVICE}")
     return mount

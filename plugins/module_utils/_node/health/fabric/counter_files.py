@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 from dataclasses import dataclass, field
 
-from ...adapters import DIRECTORY, Adapter
+from ...adapters import DIRECTORY, NETWORK, Adapter
 from ..node import Probe
 from . import sources
 
@@ -53,7 +53,7 @@ def counters(probe: Probe) -> dict[str, Counters]:
 def _read(probe: Probe, adapter: Adapter) -> Counters:
     paths = [f"{DIRECTORY}/{adapter.name}/ports/1/{file}" for file in _OF_THE_PORT.get(adapter.kind or "", ())]
     if adapter.kind == "roce" and (interface := probe.read(sources.roce_ports)[adapter.name].interface):
-        paths += [f"{sources.NETWORK}/{interface}/{file}" for file in _OF_THE_INTERFACE]
+        paths += [f"{NETWORK}/{interface}/{file}" for file in _OF_THE_INTERFACE]
     values = {}
     for path in map(probe.system.path, paths):
         try:

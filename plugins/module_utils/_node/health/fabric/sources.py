@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...._core.errors import FleetError
-from ...adapters import DIRECTORY, Adapter, in_natural_order, read_adapters, routable_gid
+from ...adapters import DIRECTORY, NETWORK, Adapter, in_natural_order, read_adapters, routable_gid
 from ...system import System
 from ..check import NotApplicableError
 from ..node import Node, Probe
 from .compute import Compute, choose
 
-NETWORK = "/sys/class/net"
 _ETHERNET_TYPE = "1"
 
 

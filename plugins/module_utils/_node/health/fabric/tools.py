@@ -31,7 +31,7 @@ class Reuse:
     def seconds(self, probe: Probe) -> float:
         if not probe.memory.reuses_answers:
             return 0
-        return 60 * probe.settings.thresholds.get(self.check, {}).get("reuse_minutes", self.default_minutes)
+        return 60 * probe.settings.threshold(self.check, "reuse_minutes", self.default_minutes)
 
 
 ADAPTER_FIRMWARE = Reuse("adapter_firmware", 60)

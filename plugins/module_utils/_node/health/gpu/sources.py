@@ -11,6 +11,7 @@ from ...gpu.smi import ask_smi
 from ...gpu.smi_answer import Answer, ask_for_report
 from ...pci import gpu_addresses, nvswitch_addresses
 from ...platform import is_virtual_machine
+from ...processes import processes_of
 from ..node import Probe
 from ..sources import in_container
 
@@ -18,7 +19,6 @@ _NOT_SUPPORTED = 3
 _LONGEST_QUOTE = 200
 _UNIT_IS_NOT_ACTIVE = (3, 4)
 _FABRIC_MANAGER = "nv-fabricmanager"
-_LONGEST_PROCESS_NAME = 15
 
 
 def is_live(probe: Probe) -> bool:
@@ -105,7 +105,6 @@ def fabric_manager_state(probe: Probe) -> str | None:
     if answer.stdout.strip() != "inactive":
         return "stopped"
     # A driver container starts it without a unit.
-    names = (probe.system.read(f"/proc/{process.name}/comm") for process in probe.system.path("/proc").glob("[0-9]*"))
-    if _FABRIC_MANAGER[:_LONGEST_PROCESS_NAME] in names:
+    if processes_of(probe.system, _FABRIC_MANAGER):
         return "running"
     return "stopped" if probe.system.has_program(_FABRIC_MANAGER) else "absent"

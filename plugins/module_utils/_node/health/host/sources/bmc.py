@@ -10,7 +10,7 @@ from ...sources import in_container
 from ..parsers.sel import Summary, parse_summary
 
 PATIENCE = Threshold(10, "for which the last answer stands while the BMC is busy or restarts")
-_DEVICES = ("/dev/ipmi0", "/dev/ipmi/0", "/dev/ipmidev/0")
+IPMI_DEVICES = ("/dev/ipmi0", "/dev/ipmi/0", "/dev/ipmidev/0")
 
 
 class NoBmcError(NotApplicableError):
@@ -23,7 +23,7 @@ class SilentBmcError(FleetError):
 
 def need_a_bmc(probe: Probe) -> None:
     # A container sees its host's /sys.
-    signs = _DEVICES if probe.read(in_container) else (*_DEVICES, "/sys/class/ipmi/ipmi0")
+    signs = IPMI_DEVICES if probe.read(in_container) else (*IPMI_DEVICES, "/sys/class/ipmi/ipmi0")
     if not any(probe.system.path(sign).exists() for sign in signs):
         raise NoBmcError("the kernel shows no IPMI device")
 
@@ -51,4 +51,4 @@ def log_summary(probe: Probe) -> Summary:
 
 
 def patience_seconds(probe: Probe, check: str) -> float:
-    return 60 * probe.settings.thresholds.get(check, {}).get("patience_minutes", PATIENCE.default)
+    return 60 * probe.settings.threshold(check, "patience_minutes", PATIENCE.default)

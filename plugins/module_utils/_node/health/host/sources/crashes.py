@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ....._core.errors import FleetError
-from ....mounts import read_mounts
+from ....mounts import mount_holding, read_mounts
 from ...node import Probe
 
 # systemd moves the records from the first to the second at each boot. kdump writes to the third.
@@ -33,7 +33,7 @@ def crash_records(probe: Probe) -> list[CrashRecord]:
     records = []
     mounts = read_mounts(probe.system)
     for place in _PLACES:
-        holder = max((mount for mount in mounts if mount.holds(place)), key=lambda mount: len(mount.path), default=None)
+        holder = mount_holding(mounts, place)
         # On a file server, it could hang, and may hold other hosts' dumps.
         if holder is not None and (holder.can_hang or holder.type == "autofs"):
             continue

@@ -57,4 +57,4 @@ def _state_of_the_log(probe: Probe) -> str | None:
 
 
 def _threshold(probe: Probe, name: str) -> float:
-    return probe.settings.thresholds.get(_CHECK, {}).get(name, THRESHOLDS[name].default)
+    return probe.settings.threshold(_CHECK, name, THRESHOLDS[name].default)
