@@ -117,5 +117,5 @@
         - name: Hand the diagnosis to later jobs of a workflow
           ansible.builtin.set_stats:
             data:
-              gpufleet_diagnosis: "{{ _report.diagnosis }}"
+              gpufleet_diagnose: "{{ _report.diagnosis }}"
             aggregate: false

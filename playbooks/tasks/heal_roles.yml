@@ -40,7 +40,7 @@
             gpufleet_allow_disruption: true
             # A reboot is a rung of its own, and firmware is never a repair's business.
             _reboot_is_left_to_caller: true
-            infiniband_firmware_images: []
+            _infiniband_leaves_firmware: true
 
         - name: See that it still answers
           gpufleet.cluster.node_info:

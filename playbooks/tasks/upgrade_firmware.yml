@@ -12,4 +12,4 @@
     tasks_from: adapters
   vars:
     infiniband_adapter_settings: {}
-  when: infiniband_firmware_images | default(hca_firmware_images | default([])) | length > 0
+  when: infiniband_firmware_images | default([]) | length > 0

@@ -21,7 +21,7 @@
     adapter_versions: "{{ _versions.adapter_firmware }}"
     transceiver_versions: "{{ _versions.transceiver_firmware }}"
   vars:
-    _images: "{{ infiniband_firmware_images | default(hca_firmware_images | default([])) }}"
+    _images: "{{ infiniband_firmware_images | default([]) }}"
     _versions: "{{ (node_profile | default(none) | gpufleet.cluster.profile(gpufleet_profiles | default({}))).versions }}"
   become: true
   timeout: 900

@@ -34,10 +34,10 @@ options:
   fabric_manager:
     description: Whether to install Fabric Manager. By default it is installed on hosts that have NVSwitches.
     type: bool
-  secure_boot_key_enrolled:
-    description: Go on although Secure Boot is on, because the key with which DKMS signs modules is enrolled.
+  refuse_secure_boot:
+    description: Fail rather than install under Secure Boot. Say no once DKMS's signing key is enrolled.
     type: bool
-    default: false
+    default: true
 """
 
 EXAMPLES = r"""
@@ -90,7 +90,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "source": {"type": "str", "choices": ["nvidia", "canonical"], "default": "nvidia"},
     "open_modules": {"type": "bool", "default": True},
     "fabric_manager": {"type": "bool"},
-    "secure_boot_key_enrolled": {"type": "bool", "default": False},
+    "refuse_secure_boot": {"type": "bool", "default": True},
     **DISRUPTION_OPTIONS,
 }
 
@@ -104,7 +104,7 @@ def main() -> None:
         fabric_manager = options["fabric_manager"]
         if fabric_manager is None:
             fabric_manager = bool(nvswitch_addresses(system))
-        change = DriverInstall(system, driver, fabric_manager, options["secure_boot_key_enrolled"]).plan()
+        change = DriverInstall(system, driver, fabric_manager, not options["refuse_secure_boot"]).plan()
         module.exit_json(
             **carry_out(module, system, change),
             reboot_required=bool(reboot_reasons(system)),

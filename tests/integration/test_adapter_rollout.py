@@ -68,7 +68,7 @@ class Site:
             "gpufleet_allow_disruption": True,
             "gpufleet_profiles": {"site": profile},
             "node_profile": "site",
-            "hca_firmware_images": images,
+            "infiniband_firmware_images": images,
             **variables,
         }
         hosts = {name: {"root": str(root)} for name, root in self.roots.items()}

@@ -125,7 +125,7 @@ def test_a_job_is_placed_on_most_of_the_fleet(in_service, tmp_path):
 
 
 def test_the_whole_fleet_is_diagnosed(in_service):
-    assert in_service.launch("diagnose").artifacts["gpufleet_diagnosis"]
+    assert in_service.launch("diagnose").artifacts["gpufleet_diagnose"]
 
 
 def test_a_host_whose_key_is_lost_is_not_trusted(in_service):

@@ -170,7 +170,7 @@ def test_firmware_is_read_from_the_bmc_and_the_adapters_before_and_after(cluster
             "bmc_validate_certs": False,
             "gpufleet_profiles": {"dell_xe9680": {"extends": "dell_xe9680", "versions": versions}},
             "firmware_images": [image],
-            "hca_firmware_images": [{"src": image["src"], "checksum": image["checksum"]}],
+            "infiniband_firmware_images": [{"src": image["src"], "checksum": image["checksum"]}],
             "gpufleet_poll_interval": 1,
         }
 

@@ -24,7 +24,7 @@ gpu_nodes:
           extends: dell_xe9680
           versions:
             adapter_firmware: {MT_0000000838: 28.43.1014}
-      hca_firmware_images:
+      infiniband_firmware_images:
         - src: "{{ gpufleet_state_dir }}/../firmware/connectx7.bin"
           checksum: sha256:941a1ac2765d4b24027dcd8b60a5ed3c2c913cfa3b441af393bd007a53c02430
       infiniband_stack: doca

@@ -12,7 +12,7 @@
     source: "{{ gpu_driver_source }}"
     open_modules: "{{ gpu_driver_open_modules }}"
     fabric_manager: "{{ omit if gpu_driver_fabric_manager == 'auto' else gpu_driver_fabric_manager }}"
-    secure_boot_key_enrolled: "{{ node_secure_boot_key_enrolled | default(false) }}"
+    refuse_secure_boot: "{{ not node_secure_boot_key_enrolled | default(false) | bool }}"
   register: _gpu_driver_install
 
 - name: Keep nouveau from loading

@@ -21,7 +21,7 @@ infiniband_efa_version: 1.49.0
 infiniband_efa_checksum: sha256:cf2e9281a2328a243c76f911a490faed43ca0fecfe4733c25e34b2e92a32c309
 infiniband_efa_huge_pages: 5128
 
-infiniband_firmware_images: "{{ hca_firmware_images | default([]) }}"
+infiniband_firmware_images: []
 infiniband_firmware_batch_size: 32
 infiniband_adapter_settings: "{{ _infiniband_profile.fabric.adapter_settings }}"
 

@@ -81,9 +81,10 @@ argument_specs:
       infiniband_firmware_images:
         description:
           - The images from which adapters and transceivers get the profile's versions. Without any, none is touched.
-          - By default, C(hca_firmware_images). M(gpufleet.cluster.hca_firmware) describes an entry.
+          - M(gpufleet.cluster.hca_firmware) describes an entry.
         type: list
         elements: dict
+        default: []
       infiniband_firmware_batch_size:
         description: How many hosts are burnt and rebooted together, once the first two have shown that the images work.
         type: int

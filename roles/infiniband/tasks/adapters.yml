@@ -8,7 +8,7 @@
   register: _infiniband_tools
 
 - name: Update the firmware
-  when: infiniband_firmware_images | length > 0 and _infiniband_has_tools | bool
+  when: _infiniband_updates_firmware | bool and _infiniband_has_tools | bool
   module_defaults:
     gpufleet.cluster.hca_firmware:
       images: "{{ infiniband_firmware_images }}"

@@ -37,7 +37,7 @@
 
         - name: Bring the adapters to the profile
           ansible.builtin.include_tasks: adapters.yml
-          when: infiniband_firmware_images | length > 0 or infiniband_adapter_settings | length > 0
+          when: _infiniband_updates_firmware | bool or infiniband_adapter_settings | length > 0
 
         - name: Give each rail its IPoIB address
           gpufleet.cluster.host_component:

@@ -41,6 +41,9 @@ _infiniband_stacks:
     # The kernel's own driver has the adapters.
     reboot_if_exists: /sys/class/infiniband/*
 
+# A repair sets the flag. Emptying the images would not do, since extra variables overrule that.
+_infiniband_updates_firmware: >-
+  {{ infiniband_firmware_images | length > 0 and not _infiniband_leaves_firmware | default(false) }}
 _infiniband_has_tools: "{{ not (_infiniband_tools.pending or ansible_check_mode and _infiniband_tools is changed) }}"
 # Negative for the two hosts that go first, or the one if that is the size of a batch.
 _infiniband_firmware_place: >-
