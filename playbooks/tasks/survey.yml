@@ -39,4 +39,5 @@
         maas: "{{ _machines }}"
         maas_hosts: "{{ _inventory.maas_hosts }}"
         confirmed_empty: "{{ os_confirmed_empty | default([]) }}"
+        boot_timeout: "{{ os_boot_timeout | default(omit) }}"
       register: _plan

@@ -4,7 +4,7 @@
 - name: Ask the BMCs for their versions  # noqa: run-once[task] ignore-errors
   gpufleet.cluster.bmc_firmware:
     hosts: "{{ _upgrade_asked }}"
-    hold_hosts: "{{ _upgrade_asked }}"
+    held_hosts: "{{ _upgrade_asked }}"
     skip_without_images: true
     pin_new_certs: "{{ bmc_pin_new_certs | default(false) }}"
     timeout: "{{ bmc_timeout | default(omit) }}"

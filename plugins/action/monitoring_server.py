@@ -28,7 +28,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "journal_size": {"type": "str", "default": "64M"},
     "grafana_password": {"type": "str", "no_log": True},
     "grafana_address": {"type": "str"},
-    "grafana_url": {"type": "str", "default": GRAFANA_URL},
+    "grafana_repository_url": {"type": "str", "default": GRAFANA_URL},
     **DISRUPTION_OPTIONS,
 }
 

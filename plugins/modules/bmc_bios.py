@@ -33,7 +33,7 @@ options:
     type: list
     elements: str
     default: []
-  hold_hosts:
+  held_hosts:
     description:
       - Those of O(hosts) to which nothing is written, whatever the other options say.
       - Their differences are returned in RV(pending_hosts).
@@ -84,7 +84,7 @@ EXAMPLES = r"""
   gpufleet.cluster.bmc_bios:
     hosts: "{{ ansible_play_hosts }}"
     reboot_hosts: [gpu007, gpu008]
-    hold_hosts:
+    held_hosts:
       gpu001: a job is running
   run_once: true
   delegate_to: localhost
@@ -143,14 +143,14 @@ ARGUMENT_SPEC = {
     "attributes": {"type": "dict", "default": {}},
     "reboot": {"type": "bool", "default": False},
     "reboot_hosts": {"type": "list", "elements": "str", "default": []},
-    "hold_hosts": {"type": "raw"},
+    "held_hosts": {"type": "raw"},
     "wait_applied": {"type": "bool", "default": False},
     "discard_pending": {"type": "bool", "default": False},
 }
 
 
 def read_hold_reasons(module: AnsibleModule) -> dict[str, str]:
-    held = module.params["hold_hosts"] or {}
+    held = module.params["held_hosts"] or {}
     reasons = held if isinstance(held, dict) else dict.fromkeys(check_type_list(held))
     return {str(name).strip(): str(reason or "held back") for name, reason in reasons.items()}
 
@@ -160,7 +160,7 @@ def main() -> None:
     options = module.params
     hold_reasons, reboot_hosts = read_hold_reasons(module), set(options["reboot_hosts"] or [])
     if options["address"] and (hold_reasons or reboot_hosts):
-        module.fail_json(msg="hold_hosts and reboot_hosts need hosts. For one BMC, use reboot or check mode.")
+        module.fail_json(msg="held_hosts and reboot_hosts need hosts. For one BMC, use reboot or check mode.")
 
     def take_step(visit: Visit) -> Step:
         target = visit.target

@@ -66,7 +66,7 @@ options:
     type: list
     elements: str
     default: []
-  hold_hosts:
+  held_hosts:
     description:
       - Those of O(hosts) to which nothing is written, whatever the other options say.
       - Their differences are returned in RV(pending_hosts).
@@ -138,7 +138,7 @@ EXAMPLES = r"""
   gpufleet.cluster.bmc_firmware:
     hosts: "{{ ansible_play_hosts }}"
     reboot_hosts: [gpu007, gpu008]
-    hold_hosts:
+    held_hosts:
       gpu001: a job is running
   run_once: true
   delegate_to: localhost

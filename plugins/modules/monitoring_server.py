@@ -57,7 +57,7 @@ options:
   grafana_address:
     description: The IP address on which Grafana listens. The default is O(listen_address).
     type: str
-  grafana_url:
+  grafana_repository_url:
     description: Grafana's apt repository, with its key in C(gpg.key).
     type: str
     default: https://apt.grafana.com

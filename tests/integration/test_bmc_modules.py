@@ -67,7 +67,7 @@ def test_a_fleet_gets_its_bios_settings_in_one_task_and_a_bad_host_stops_nobody(
         "pin_new_certs": True,
         "attributes": {"NumLock": False},
         "reboot_hosts": ["new", "swapped", "busy"],
-        "hold_hosts": {"busy": "a job is running"},
+        "held_hosts": {"busy": "a job is running"},
     }
 
     run = play(tmp_path, [task("bmc_bios", "dry", check=True, **options)], "--diff", hosts=hosts)
@@ -214,6 +214,6 @@ def test_two_hosts_with_one_bmc_get_no_request_unless_their_serials_tell_them_ap
 def test_a_misspelt_host_to_hold_stops_the_task_before_any_request(tmp_path, start_bmc):
     bmc = start_bmc(powered_on=True)
     options = {"hosts": "gpu001", "attributes": {"NumLock": "Off"}, "reboot": True, "validate_certs": False}
-    tasks = [task("bmc_bios", "held", **options, hold_hosts={"gpu01": "a job is running"})]
+    tasks = [task("bmc_bios", "held", **options, held_hosts={"gpu01": "a job is running"})]
     assert "Did you mean gpu001?" in play(tmp_path, tasks, hosts={"gpu001": host(bmc)}).results["held"]["msg"]
     assert bmc.requests == []

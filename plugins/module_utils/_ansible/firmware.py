@@ -20,7 +20,7 @@ FIRMWARE_OPTIONS: dict[str, Any] = {
     "forget_failures": {"type": "bool", "default": False},
     "reboot": {"type": "bool", "default": False},
     "reboot_hosts": {"type": "list", "elements": "str", "default": []},
-    "hold_hosts": {"type": "raw"},
+    "held_hosts": {"type": "raw"},
     "rebooted_hosts": {"type": "list", "elements": "str", "default": []},
     "lost_hosts": {"type": "list", "elements": "str", "default": []},
     "repin_after_update": {"type": "bool", "default": False},

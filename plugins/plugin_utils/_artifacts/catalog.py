@@ -120,8 +120,8 @@ def _observability(host: PlannedHost) -> Iterator[Artifact]:
     if "head" in host.groups:
         yield from host.packages(monitoring.PACKAGES)
         if host.is_set("observability_grafana_password"):
-            address = host.get("observability_grafana_url")
-            yield from _repositories([grafana.repository(address)], "observability_grafana_url")
+            address = host.get("observability_grafana_repository_url")
+            yield from _repositories([grafana.repository(address)], "observability_grafana_repository_url")
             yield from host.packages(grafana.PACKAGES)
 
 

@@ -23,7 +23,7 @@ from .book import BookFile
 from .policy import Policy
 from .rollout import Rollout
 
-_LISTS_OF_HOSTS = ("reboot_hosts", "hold_hosts", "rebooted_hosts", "lost_hosts")
+_LISTS_OF_HOSTS = ("reboot_hosts", "held_hosts", "rebooted_hosts", "lost_hosts")
 _POSITIVE = ("batch_size", "max_failures", "timeout", "transfer_timeout", "settle_timeout")
 
 
@@ -106,13 +106,13 @@ class FirmwareAction(BmcAction):
         return {option: set(self.names(option)) for option in _LISTS_OF_HOSTS}
 
     def _with_request(self, target: Target, versions: dict[str, list[str]], images: list[Image]) -> Target:
-        name, held = target.name, self._options["hold_hosts"]
+        name, held = target.name, self._options["held_hosts"]
         reason = str((held.get(name) if isinstance(held, Mapping) else None) or "held back")
         request = FirmwareRequest(
             versions,
             images,
             reboot=self._options["reboot"] or name in self._listed["reboot_hosts"],
-            hold_reason=reason if name in self._listed["hold_hosts"] else None,
+            hold_reason=reason if name in self._listed["held_hosts"] else None,
             was_rebooted=name in self._listed["rebooted_hosts"],
         )
         target.fields["firmware"] = asdict(request)

@@ -104,10 +104,10 @@ class BmcAction(FleetAction):
     def _refuse_unknown_held_hosts(self) -> None:
         """A slip in that list would restart the very host that was to be spared."""
         inventory = self.task_vars["hostvars"]
-        for name in self.names("hold_hosts"):
+        for name in self.names("held_hosts"):
             if name not in inventory:
                 raise FleetError(
-                    f"hold_hosts names {name}, which is not in the inventory.{did_you_mean(name, inventory)}"
+                    f"held_hosts names {name}, which is not in the inventory.{did_you_mean(name, inventory)}"
                 )
 
     def refuse_unknown_repins(self) -> None:

@@ -34,7 +34,7 @@ def grafana(settings: ServerSettings, password: str) -> dict[str, Any]:
     escaped = re.sub(r'["\\$`]', r"\\\g<0>", password)
     return {
         "name": "Grafana",
-        "repositories": [repository(settings.grafana_url)],
+        "repositories": [repository(settings.grafana_repository_url)],
         "packages": PACKAGES,
         "files": [
             secret_file(_ENVIRONMENT, TEMPLATES.render("grafana/grafana.env", password=escaped, **values)),

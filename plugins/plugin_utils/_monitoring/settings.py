@@ -21,7 +21,7 @@ class ServerSettings:
     listen_address: str = schema.required(readers.ip_address)
     journals: bool = schema.required(schema.flag)
     journal_size: int = schema.required(readers.journal_size)
-    grafana_url: str = schema.required(schema.text)
+    grafana_repository_url: str = schema.required(schema.text)
     alertmanager_config: Mapping[str, Any] | None = schema.optional(schema.anything)
     cluster_address: str | None = schema.optional(readers.ip_address)
     grafana_password: str | None = schema.optional(schema.secret)

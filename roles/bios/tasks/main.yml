@@ -11,7 +11,7 @@
       gpufleet.cluster.bmc_bios:
         hosts: "{{ bios_hosts }}"
         reboot_hosts: "{{ bios_cold_hosts }}"
-        hold_hosts: "{{ bios_held_hosts }}"
+        held_hosts: "{{ bios_held_hosts }}"
         discard_pending: "{{ bios_discard_pending }}"
         # With no OS, there may be nothing to answer the power button.
         shutdown_timeout: 60

@@ -21,7 +21,7 @@
         hosts: "{{ firmware_hosts }}"
         skip_without_images: true
         reboot_hosts: "{{ firmware_cold_hosts }}"
-        hold_hosts: "{{ firmware_held_hosts }}"
+        held_hosts: "{{ firmware_held_hosts }}"
         forget_failures: "{{ firmware_forget_failures }}"
       run_once: true
       delegate_to: "{{ bmc_delegate_to | default('localhost') }}"

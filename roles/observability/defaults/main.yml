@@ -15,4 +15,4 @@ observability_journal_size: 64M
 
 observability_grafana_password: ""
 observability_grafana_address: ""
-observability_grafana_url: https://apt.grafana.com
+observability_grafana_repository_url: https://apt.grafana.com

@@ -61,7 +61,7 @@ argument_specs:
         description: The IP address on which Grafana listens. By default, that of Prometheus.
         type: str
         default: ""
-      observability_grafana_url:
+      observability_grafana_repository_url:
         description: Grafana's apt repository, with its key in C(gpg.key).
         type: str
         default: https://apt.grafana.com

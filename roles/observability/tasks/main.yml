@@ -12,7 +12,7 @@
     journal_size: "{{ observability_journal_size }}"
     grafana_password: "{{ observability_grafana_password }}"
     grafana_address: "{{ observability_grafana_address }}"
-    grafana_url: "{{ observability_grafana_url }}"
+    grafana_repository_url: "{{ observability_grafana_repository_url }}"
     allow_disruption: "{{ gpufleet_allow_disruption | default(false) }}"
   when: "'head' in group_names"
 
