@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ..._core.durations import span_in_words
 from ..._core.errors import FleetError
 from ..._node.health.result import Health
-from ..._node.health.verdict import span_in_words, why_stale
+from ..._node.health.verdict import why_stale
 from ..._node.system import System
 from ..outcome import EXIT_STATUSES, Outcome, document_of_now, this_moment
 from ..published import read_published

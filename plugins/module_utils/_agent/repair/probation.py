@@ -10,10 +10,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
+from ..._core.durations import span_in_words
 from ..._core.findings import Action, Finding, Verdict
 from ..._core.stored import StoredDocument
 from ..._node.health.fabric.counters import LINK_ERRORS, WENT_DOWN
-from ..._node.health.verdict import span_in_words
 from ..acknowledging import events_of
 from .job import Job
 

@@ -18,7 +18,6 @@ VERDICT_FILE = "/run/gpufleet/verdict.json"
 VERDICT_VERSION = 1
 # A time service may step the clock back by a little.
 _MOST_SECONDS_AHEAD = 60
-_UNITS_OF_TIME = (("days", 86400), ("h", 3600), ("min", 60))
 
 
 def check_node(system: System, settings: Settings, memory: Memory) -> Health:
@@ -63,13 +62,6 @@ def why_stale(document: Mapping[str, Any], boot_id: str | None, now: float) -> s
     if now >= document["expires_at"]:
         return "The published verdict has expired."
     return None
-
-
-def span_in_words(seconds: float) -> str:
-    for unit, length in _UNITS_OF_TIME:
-        if seconds >= 2 * length:
-            return f"{seconds // length:.0f} {unit}"
-    return f"{max(0, seconds):.0f} s"
 
 
 def _is_sound(document: Mapping[str, Any]) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands import CommandTimeoutError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.host.saved import KINDS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.host.saved import SAVED_KINDS
 from tests.support.passes import (
     COULD_NOT_RUN,
     NEW_YEAR_2026,
@@ -240,17 +240,17 @@ def test_a_saved_log_counts_back_from_its_newest_entry(tmp_path, text, expected)
 
 @given(cuts(saved(("01/18/2023", FATAL))))
 def test_a_fatal_error_never_passes_for_being_cut_off(tmp_path_factory, text):
-    assert explain_text(tmp_path_factory.getbasetemp(), text, KINDS) != []
+    assert explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS) != []
 
 
 @given(cuts(saved(("01/18/2023", deasserted(FATAL)))))
 def test_a_deassertion_that_is_cut_off_is_no_fault(tmp_path_factory, text):
-    assert BUS_ERROR not in explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    assert BUS_ERROR not in explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)
 
 
 @given(damaged(saved(("01/10/2023", FATAL), ("01/18/23", UNPLUGGED))))
 def test_a_damaged_log_crashes_nothing(tmp_path_factory, text):
-    explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)
 
 
 @pytest.mark.parametrize(("name", "expected"), [("sel-bus-fatal", [BUS_ERROR]), ("sel-deasserted", [])])

@@ -3,8 +3,10 @@ from hypothesis import given
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands import CommandTimeoutError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.saved_text import SavedText
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.host.saved import KINDS
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import KINDS as STORAGE_KINDS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.host.saved import SAVED_KINDS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import (
+    SAVED_KINDS as STORAGE_KINDS,
+)
 from tests.support.passes import COULD_NOT_RUN, NOT_APPLICABLE, Passes, damaged, explain_text
 
 GOOD, NO_INPUT = "Presence detected", "Presence detected, Power Supply AC lost"
@@ -190,12 +192,12 @@ def test_the_other_listings_can_be_explained(tmp_path, text, expected):
 
 @given(damaged(SDR_LIST, SENSOR, supplies(GOOD, NO_INPUT)))
 def test_damaged_sensors_crash_nothing(tmp_path_factory, text):
-    explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)
 
 
 def test_no_other_tools_output_is_taken_for_that_of_a_bmc_or_a_drive(captures):
     others = [path for path in captures.glob("node/*/*") if path.parent.name not in ("ipmi", "smart", "zpool")]
     assert others
     assert [
-        (path, kind.name) for path in others for kind in (*KINDS, *STORAGE_KINDS) if kind.read(SavedText(path))
+        (path, kind.name) for path in others for kind in (*SAVED_KINDS, *STORAGE_KINDS) if kind.read(SavedText(path))
     ] == []

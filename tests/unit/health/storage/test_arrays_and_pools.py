@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands import CommandTimeoutError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import KINDS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import SAVED_KINDS
 from tests.support.passes import (
     COULD_NOT_RUN,
     NOT_APPLICABLE,
@@ -138,18 +138,18 @@ def test_without_arrays_and_pools_no_tool_is_run(system):
 
 @given(cuts(DEGRADED_POOL) | cuts(DEGRADED_MIRROR))
 def test_a_loss_never_passes_for_being_cut_off(tmp_path_factory, text):
-    assert explain_text(tmp_path_factory.getbasetemp(), text, KINDS) != []
+    assert explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS) != []
 
 
 @given(cuts(POOL[:-2]))
 def test_a_good_pool_that_is_cut_off_is_unknown(tmp_path_factory, text):
-    found = explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    found = explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)
     assert {finding.split()[0] for finding in found} == {"unknown"}
 
 
 @given(damaged(DEGRADED_POOL, DEGRADED_MIRROR))
 def test_damaged_text_crashes_nothing(tmp_path_factory, text):
-    explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)
 
 
 @pytest.mark.parametrize("text", [DEGRADED_POOL, DEGRADED_MIRROR], ids=["zpool", "mdstat"])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands import CommandTimeoutError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import KINDS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import SAVED_KINDS
 from tests.support.passes import (
     COULD_NOT_RUN,
     NOT_APPLICABLE,
@@ -193,12 +193,12 @@ def test_a_fault_is_seen_in_a_report_that_is_cut_off(tmp_path):
 
 @given(cuts(nvme()[:-1]))
 def test_a_good_report_that_is_cut_off_is_neither_healthy_nor_faulty(tmp_path_factory, text):
-    assert explain_text(tmp_path_factory.getbasetemp(), text, KINDS) == [UNREADABLE]
+    assert explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS) == [UNREADABLE]
 
 
 @given(damaged(nvme(), sata("Reported_Uncorrect", 2)))
 def test_a_damaged_report_crashes_nothing(tmp_path_factory, text):
-    explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)
 
 
 @pytest.mark.parametrize(

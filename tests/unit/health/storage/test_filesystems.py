@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands import CommandTimeoutError
-from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import KINDS
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.storage.saved import SAVED_KINDS
 from tests.support.passes import COULD_NOT_RUN, NOT_APPLICABLE, UNREADABLE, Passes, damaged, explain_text
 
 MOUNTS = r"""/dev/sda2 / ext4 rw,relatime 0 0
@@ -194,4 +194,4 @@ def test_saved_df_is_judged_by_its_local_filesystems(tmp_path, text, expected):
 
 @given(damaged(DF))
 def test_damaged_df_crashes_nothing(tmp_path_factory, text):
-    explain_text(tmp_path_factory.getbasetemp(), text, KINDS)
+    explain_text(tmp_path_factory.getbasetemp(), text, SAVED_KINDS)

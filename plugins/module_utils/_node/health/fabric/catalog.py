@@ -18,7 +18,7 @@ from . import (
     pcie_links,
     ports,
     roce_settings,
-    saved_kinds,
+    saved,
 )
 
 CHECKS: tuple[Check, ...] = (
@@ -40,4 +40,4 @@ CHECKS: tuple[Check, ...] = (
     firmware.TRANSCEIVERS,
     ethernet.ETHERNET,
 )
-SAVED_KINDS: tuple[SavedKind, ...] = saved_kinds.SAVED_KINDS
+SAVED_KINDS: tuple[SavedKind, ...] = saved.SAVED_KINDS

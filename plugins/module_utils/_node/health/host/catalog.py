@@ -48,4 +48,4 @@ CHECKS: tuple[Check, ...] = (
     requirements.ACCOUNTS,
     requirements.ENDPOINTS,
 )
-SAVED_KINDS: tuple[SavedKind, ...] = saved.KINDS
+SAVED_KINDS: tuple[SavedKind, ...] = saved.SAVED_KINDS

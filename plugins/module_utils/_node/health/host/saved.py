@@ -18,7 +18,7 @@ def _sensors(saved: SavedText) -> Readings | None:
     return {sensors.sensors: parse_sensors(saved.whole())} if has_sensors(saved.head) else None
 
 
-KINDS = (
+SAVED_KINDS = (
     SavedKind("ipmitool sel", _event_log, (bmc_log.LOG,)),
     SavedKind("ipmitool sdr or sensor", _sensors, (bmc_sensors.SENSORS, power.SUPPLIES)),
 )

@@ -15,4 +15,4 @@ CHECKS: tuple[Check, ...] = (
     raid.MD_RAID,
     zfs.ZFS,
 )
-SAVED_KINDS: tuple[SavedKind, ...] = saved.KINDS
+SAVED_KINDS: tuple[SavedKind, ...] = saved.SAVED_KINDS

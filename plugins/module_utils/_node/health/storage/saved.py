@@ -37,7 +37,7 @@ def _df(saved: SavedText) -> Readings | None:
     return {filesystems.gone_read_only: [], filesystems.disk_usage: parse_df(saved.whole())}
 
 
-KINDS = (
+SAVED_KINDS = (
     SavedKind("smartctl -j", _smartctl, (smart.SMART,)),
     SavedKind("zpool status", _zpool_status, (zfs.ZFS,)),
     SavedKind("/proc/mdstat", _mdstat, (raid.MD_RAID,)),
