@@ -25,7 +25,7 @@ from ..._node.accept.standing import Standing
 from ..._node.accept.terms import Terms
 from ..._node.health.result import Health
 from ..._node.repair.load import MOST_SECONDS, UNDER_LOAD
-from .job import Job
+from .errand import Errand
 
 RETEST_FILE = "/run/gpufleet/retest.json"
 WHOLE_LOAD = "load"
@@ -38,15 +38,15 @@ class StillRunningError(Exception):
 
 
 class Load:
-    def __init__(self, job: Job, wishes: Mapping[str, Any]) -> None:
-        self._job, self._medians = job, wishes["medians"]
+    def __init__(self, errand: Errand, wishes: Mapping[str, Any]) -> None:
+        self._errand, self._medians = errand, wishes["medians"]
         # The node's own settings may have older limits, and no sweep would say so.
         limits = parse_profile({"acceptance": wishes["acceptance"]}).acceptance
-        self._profile = replace(job.settings.profile, acceptance=limits)
+        self._profile = replace(errand.settings.profile, acceptance=limits)
         self._orders = [Order.from_dict(order) for order in wishes["orders"]]
         self._tools = Tools(**wishes["tools"])
         self._patience = Deadline(wishes["wait"])
-        self._document = StoredDocument(job.system.path(RETEST_FILE), version=1)
+        self._document = StoredDocument(errand.system.path(RETEST_FILE), version=1)
         self._state = self._document.read()
         self.was_prevented = False
         """The host was busy, or its load was cut short."""
@@ -85,7 +85,9 @@ class Load:
         return [self._judged(own, standing.why_not) for own in runs.values()]
 
     def _carry_out(self, orders: Sequence[Order]) -> None:
-        self._hold.take(Terms(self._job.settings, self._tools, tuple(orders), idle_seconds=0, kept=self._job.kept))
+        self._hold.take(
+            Terms(self._errand.settings, self._tools, tuple(orders), idle_seconds=0, kept=self._errand.kept)
+        )
         self._document.write(self._state)
         self.await_the_end()
 
@@ -118,12 +120,12 @@ class Load:
 
     def _occasion(self, health: Health) -> str:
         """A result does not hold for another repair, another part or another version. The file ends with its boot."""
-        what = [self._job.repaired_at, health.facts, health.parts, [order.to_dict() for order in self._orders]]
+        what = [self._errand.repaired_at, health.facts, health.parts, [order.to_dict() for order in self._orders]]
         return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()
 
     @property
     def _hold(self) -> Hold:
-        return Hold(self._job.system, self._state["run"])
+        return Hold(self._errand.system, self._state["run"])
 
     @property
     def _age(self) -> float:

@@ -15,7 +15,7 @@ from ..._core.findings import Action, Finding, Verdict
 from ..._core.stored import StoredDocument
 from ..._node.health.fabric.counters import LINK_ERRORS, WENT_DOWN
 from ..acknowledging import events_of
-from .job import Job
+from .errand import Errand
 
 PROBATION_FILE = "/var/lib/gpufleet/probation.json"
 # Not the logs of GPUs, memory or PCIe. No such part is changed without a boot, which ends its events.
@@ -46,32 +46,32 @@ class Probation:
         return finding.component in self.components and finding.code in _RELAPSES
 
 
-def probation_of(job: Job) -> Probation | None:
+def probation_of(errand: Errand) -> Probation | None:
     """Begin it, unless an earlier retest after the same repair has."""
-    if job.repaired_at is None:
+    if errand.repaired_at is None:
         return None
-    document = StoredDocument(job.system.path(PROBATION_FILE), version=1)
+    document = StoredDocument(errand.system.path(PROBATION_FILE), version=1)
     stored = document.read()
-    if stored.get("repaired_at") == job.repaired_at:
+    if stored.get("repaired_at") == errand.repaired_at:
         probation = Probation(**stored)
     else:
         # Even with no faults, or those that this retest finds would be retired by the next.
-        probation = Probation(job.repaired_at, time.time(), [], list(_OUTLASTING) if job.faults else [])
+        probation = Probation(errand.repaired_at, time.time(), [], list(_OUTLASTING) if errand.faults else [])
     if probation.unread:
-        probation = _retire(job, probation)
+        probation = _retire(errand, probation)
     if asdict(probation) != stored:
         document.write(asdict(probation))
     return probation
 
 
-def _retire(job: Job, probation: Probation) -> Probation:
-    health, memory = job.check(reuses_answers=False)
+def _retire(errand: Errand, probation: Probation) -> Probation:
+    health, memory = errand.check(reuses_answers=False)
     # By component and not by code: changing a cable that was merely slow takes its link down a few times.
-    repaired = {fault.component for fault in job.faults if fault.action is Action.TICKET}
+    repaired = {fault.component for fault in errand.faults if fault.action is Action.TICKET}
     retired = [each for each in events_of(health) if each.check in probation.unread and each.component in repaired]
-    watched = {each.component for each in (*retired, *job.faults) if each.check in _OUTLASTING}
-    job.acknowledge(health, memory, retired)
-    unread = {fault.check for fault in job.faults}.intersection(probation.unread, health.could_not_run)
+    watched = {each.component for each in (*retired, *errand.faults) if each.check in _OUTLASTING}
+    errand.acknowledge(health, memory, retired)
+    unread = {fault.check for fault in errand.faults}.intersection(probation.unread, health.could_not_run)
     components = sorted((watched & repaired).union(probation.components))
     return Probation(probation.repaired_at, memory.now, components, sorted(unread))
 

@@ -16,7 +16,7 @@ from ..._node.repair.gpu_reset import STOPPED_SERVICES, UNFINISHED_RESET
 from ..arguments import DEFAULT_VALIDITY_SECONDS
 from ..published import metrics_file, published_if_any, validity_of
 from ..publishing import Publisher
-from .job import DONE, FAILED, UNKNOWN, Job, Reply
+from .errand import DONE, FAILED, UNKNOWN, Errand, Reply
 from .load import WHOLE_LOAD, Load, StillRunningError
 from .probation import probation_of
 
@@ -45,18 +45,18 @@ _AFTER_A_RESET = {
 }
 
 
-def retest(job: Job) -> Reply:
+def retest(errand: Errand) -> Reply:
     """The cheap hurdles come first, and only a host that clears them all gets any load."""
-    if job.system.has_program("systemctl") and not systemd.has_finished_booting(job.system):
+    if errand.system.has_program("systemctl") and not systemd.has_finished_booting(errand.system):
         return Reply(UNKNOWN, "It has not finished booting.")
-    load = Load(job, job.load) if job.load and not job.is_dry_run else None
+    load = Load(errand, errand.load) if errand.load and not errand.is_dry_run else None
     try:
         if load:
             # The checks could take what an earlier retest has started for a fault.
             load.await_the_end()
-        reply = _at_rest(job)
+        reply = _at_rest(errand)
         if load and reply.health and reply.outcome == DONE:
-            return _under_load(job, load, reply.health)
+            return _under_load(errand, load, reply.health)
     except StillRunningError as progress:
         return Reply(UNKNOWN, str(progress))
     if load and reply.outcome == FAILED:
@@ -64,19 +64,19 @@ def retest(job: Job) -> Reply:
     return reply
 
 
-def _at_rest(job: Job) -> Reply:
-    probation = None if job.is_dry_run else probation_of(job)
-    health = _check_and_publish(job)
-    health.findings.extend(_AFTER_A_RESET[each] for each in reboot_reasons(job.system) if each in _AFTER_A_RESET)
+def _at_rest(errand: Errand) -> Reply:
+    probation = None if errand.is_dry_run else probation_of(errand)
+    health = _check_and_publish(errand)
+    health.findings.extend(_AFTER_A_RESET[each] for each in reboot_reasons(errand.system) if each in _AFTER_A_RESET)
     if probation:
         # As findings, so that they still count where a person has acknowledged another fault.
-        health.findings = probation.judge(health.findings, job.probation)
+        health.findings = probation.judge(health.findings, errand.probation)
     return _still_starting(health) or _not_fit(health) or Reply(DONE, _state_of(health), health)
 
 
-def _under_load(job: Job, load: Load, health: Health) -> Reply:
+def _under_load(errand: Errand, load: Load, health: Health) -> Reply:
     # A hold that is released need not have waited for the job, and then nothing was done to the host.
-    if job.repaired_at is not None and not job.faults and (work := work_on(job.system)):
+    if errand.repaired_at is not None and not errand.faults and (work := work_on(errand.system)):
         return Reply(DONE, f"{_state_of(health)} It got no load, since it is busy: {work}.", health)
     results = load.results(health)
     found = [finding for result in results for finding in result.findings]
@@ -90,7 +90,7 @@ def _under_load(job: Job, load: Load, health: Health) -> Reply:
         advice = _WAYS_OUT.format(tests=", ".join(untested)) if untested else ""
         detail = f"It could not be tested under load. {_first_of(unclear)}{advice}"
         return Reply(UNKNOWN, detail, health, passed_tests=passed, untested=untested)
-    suspicions.clear_suspicions(job.system.path(suspicions.DIRECTORY))
+    suspicions.clear_suspicions(errand.system.path(suspicions.DIRECTORY))
     health.findings = [finding for finding in health.findings if finding.check != suspicions.CHECK]
     return Reply(DONE, f"{_state_of(health)} Under load it passed {', '.join(passed)}.", health, passed_tests=passed)
 
@@ -104,14 +104,14 @@ def _first_of(results: Sequence[Result]) -> str:
     return message if results[0].test == WHOLE_LOAD else f"{results[0].test}: {message}"
 
 
-def _check_and_publish(job: Job) -> Health:
+def _check_and_publish(errand: Errand) -> Health:
     """Unpublished, the prolog would refuse the node for the fault that was just repaired."""
-    if job.is_dry_run or not job.is_installed:
-        return job.check(reuses_answers=False)[0]
-    old = published_if_any(job.system)
+    if errand.is_dry_run or not errand.is_installed:
+        return errand.check(reuses_answers=False)[0]
+    old = published_if_any(errand.system)
     validity = max(DEFAULT_VALIDITY_SECONDS, validity_of(old) if old else 0)
-    metrics = old.get("metrics_file") if old else metrics_file(job.system, None)
-    document = Publisher(job.system, lambda: job.settings, metrics).publish_pass(validity, reuses_answers=False)
+    metrics = old.get("metrics_file") if old else metrics_file(errand.system, None)
+    document = Publisher(errand.system, lambda: errand.settings, metrics).publish_pass(validity, reuses_answers=False)
     return Health.from_dict(document, {check.name: check.title for check in CHECKS})
 
 

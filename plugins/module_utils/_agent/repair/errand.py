@@ -18,7 +18,7 @@ from ..site_settings import load_settings
 DONE, FAILED, REFUSED, UNKNOWN = "done", "failed", "refused", "unknown"
 
 
-class Job(Passes):
+class Errand(Passes):
     def __init__(self, system: System, request: Mapping[str, Any]) -> None:
         super().__init__(system, request)
         self.is_installed: bool = request["is_installed"]
