@@ -26,7 +26,7 @@ def host(system, monkeypatch):
     def check_node(*_):
         return Health({}, ran=["xid"], findings=list(host.findings), could_not_run=dict(host.could_not_run))
 
-    def acknowledge(_job, _health, _memory, chosen):
+    def acknowledge(_errand, _health, _memory, chosen):
         host.findings = [each for each in host.findings if each not in chosen]
 
     def retest(*faults, **options):
