@@ -1,5 +1,6 @@
 """Launch a job template of awx/ under the real ansible-runner, prepared as AWX prepares a job."""
 
+import copy
 import itertools
 import json
 import os
@@ -127,6 +128,16 @@ def synced(directory, *sources, has_roster=True, **variables):
     inventory["_meta"] = {"hostvars": inventory["_meta"]["hostvars"]}
     inventory["all"].setdefault("vars", {}).update(variables)
     return inventory
+
+
+def at_reference_size(inventory):
+    """With further GPU nodes that do not exist, for a job with a limit. Their addresses are on the lab's network."""
+    padded = copy.deepcopy(inventory)
+    for number in range(REFERENCE_SIZE - len(padded["gpu_nodes"]["hosts"])):
+        name, address = f"absent{number:03}", f"10.77.{2 + number // 250}.{1 + number % 250}"
+        padded["gpu_nodes"]["hosts"].append(name)
+        padded["_meta"]["hostvars"][name] = {"ansible_host": address, "node_rack": f"x{number // 4}"}
+    return padded
 
 
 def questions_of(template):

@@ -1,11 +1,11 @@
 """The job templates under ansible-runner, with their surveys' defaults. Two have their tests elsewhere."""
 
-from copy import deepcopy
 from dataclasses import replace
 
 import pytest
+import yaml
 
-from tests.support.awx import JOB_TEMPLATES, LARGEST_RESULT, REFERENCE_SIZE, Awx, synced
+from tests.support.awx import JOB_TEMPLATES, LARGEST_RESULT, Awx, at_reference_size, synced
 from tests.support.cluster import LAB_INVENTORY
 from tests.support.fabric_lab import fabric_lab
 from tests.support.postgres import ledger_in_postgres
@@ -58,26 +58,20 @@ def test_the_template_runs_shows_no_secret_and_hands_on_a_summary(awx, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
+    ("name", "arguments"),
     [
-        (
-            "site",
-            {"arguments": ["--check --diff --limit gpu001,head01 -e gpufleet_scheduler=slurm -e slurm_install=true"]},
-        ),
-        ("warm", {"arguments": ["--limit gpu001,head01 -e warm_nodes=true"], **LAUNCHES["warm"]}),
-        ("maas", {}),
+        ("site", "--check --diff --limit gpu001,head01"),
+        ("warm", "--limit gpu001,head01 -e warm_nodes=true"),
+        ("maas", ""),
     ],
 )
-def test_what_a_host_is_told_of_511_others_fits_in_a_result(awx, name, options):
+def test_what_a_host_is_told_of_511_others_fits_in_a_result(awx, name, arguments):
     """The light lab measures the tasks for the whole fleet, and cannot run these."""
-    inventory = deepcopy(awx.inventory)
-    for number in range(len(inventory["gpu_nodes"]["hosts"]) + 1, REFERENCE_SIZE + 1):
-        address = f"10.77.{2 + number // 250}.{1 + number % 250}"
-        inventory["gpu_nodes"]["hosts"].append(f"gpu{number:03}")
-        inventory["_meta"]["hostvars"][f"gpu{number:03}"] = {"ansible_host": address, "node_rack": f"r{number // 4}"}
+    inventory = at_reference_size(awx.inventory)
+    inventory["all"]["vars"] |= yaml.safe_load(LAB_INVENTORY.with_name("lab_slurm.yml").read_text())["all"]["vars"]
     inventory["gpu_nodes"]["vars"]["infiniband_ipoib_subnets"] = ["10.100.0.0/16"]
 
-    job = replace(awx, inventory=inventory).launch(name, **options)
+    job = replace(awx, inventory=inventory).launch(name, **{**LAUNCHES[name], "arguments": [arguments]})
 
     print(f"{name}: {job.largest_result}")
     assert job.largest_result[0] < LARGEST_RESULT

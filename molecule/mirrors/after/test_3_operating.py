@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.awx import Awx, synced
+from tests.support.awx import LARGEST_RESULT, Awx, at_reference_size, synced
 from tests.support.cluster import dashboard, node, series_of
 from tests.support.mirrors.in_the_lab import MIRRORS, site, with_seaweedfs
 from tests.support.monitoring import OF_THE_FILE_MIRROR, queries_of
@@ -12,11 +12,12 @@ pytestmark = with_seaweedfs
 
 
 def test_the_job_template_stages_a_dataset(tmp_path):
-    job = Awx(tmp_path, synced(tmp_path, *site.inventories)).launch(
-        "stage_data", answers={"stage_data_source": "data/text"}
-    )
+    awx = Awx(tmp_path, at_reference_size(synced(tmp_path, *site.inventories)))
+
+    job = awx.launch("stage_data", answers={"stage_data_source": "data/text"}, arguments=["--limit gpu0*"])
 
     assert job.artifacts["gpufleet_stage_data"]["counts"] == {"finished": 2, "unfinished": 0}
+    assert job.largest_result[0] < LARGEST_RESULT
 
 
 def test_prometheus_has_the_write_back_and_sees_a_service_stop(tmp_path):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import time
 
 from ...module_utils._core.durations import DAY, HOUR, MINUTE
+from ...module_utils._core.terminal_codes import without_terminal_codes
 
-_TERMINAL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _CUT = "..."
 
 
@@ -15,7 +14,7 @@ def printable(text: str, longest: int) -> str:
     """One line, without what steers a terminal, reverses the direction of writing or cannot be encoded."""
     line = text[: longest + 1]
     if not line.isprintable():
-        line = "".join(sign if sign.isprintable() else " " for sign in _TERMINAL_SEQUENCE.sub("", line)).strip()
+        line = "".join(sign if sign.isprintable() else " " for sign in without_terminal_codes(line)).strip()
     return line if len(text) <= longest else line[: longest - len(_CUT)] + _CUT
 
 
