@@ -14,7 +14,7 @@ from pathlib import Path
 from lab import files
 from lab.bmc import BmcSpec, SimulatedBmc
 from lab.light.cluster import Cluster
-from lab.maas import Installation, MaasSpec, SimulatedMaas
+from lab.maas import Installation, MaasSpec, SimulatedMaas, Status
 from lab.maas.hardware import BOOT_DRIVE_MODEL
 
 _API_KEY = "labconsumer:labtoken:lab-maas-secret"
@@ -105,6 +105,13 @@ class Server:
             self._cluster.plant(fault.node, self.name, lasting=True)
         elif fault.node:
             self._cluster.clear(fault.node, self.name)
+
+    def mend(self, fault: str) -> None:
+        """As the technician's list says. A failed test is repeated by a person, and here taken to have passed."""
+        self.set_fault(fault, is_present=False)
+        machine = self._maas.machine(self.bmc.spec.mac)
+        if machine and machine.status is Status.FAILED_TESTING:
+            self._maas.set_status(machine.mac, Status.READY)
 
 
 @dataclass(frozen=True)

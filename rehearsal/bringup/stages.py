@@ -98,7 +98,7 @@ class Rehearsal:
     def _mend(self, plantings: Sequence[Planting]) -> None:
         for each in plantings:
             if each.kind.moment is Moment.FIRST_BOOT:
-                self.site.delivery.servers[each.host].set_fault(each.kind.name, is_present=False)
+                self.site.delivery.servers[each.host].mend(each.kind.name)
             elif each.host:
                 self.site.cluster.clear(each.kind.name, each.host)
         with self.site.fabric.changing():
