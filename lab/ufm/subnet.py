@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import replace
 from typing import Any
 
+from lab.errors import LabError
 from lab.fabric import wiring
 from lab.fabric.lab import FabricLab
 from lab.fabric.state import DISABLED
@@ -15,6 +16,7 @@ from .picture import Picture, Port, PortId, System
 ISOLATED = "isolated by UFM"
 HIDDEN = "not discovered by UFM"
 
+_TRIES = 3
 _SWITCH_NAME = re.compile(r"MF0;([^:]+):")
 _COUNTER_ROW = re.compile(r"GUID 0x(\w+) port (\d+): (.*)")
 _COUNTER = re.compile(r"\[(\w+) == (\d+)")
@@ -70,8 +72,13 @@ class Subnet:
     def counters(self, *, of_traffic: bool = False) -> dict[PortId, dict[str, int]]:
         """Those that are zero may be left out."""
         command = [str(self.lab.directory / "libexec/ibqueryerrors"), *(["--counters"] if of_traffic else [])]
-        # It exits with 1 if any counter has counted.
-        text = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False).stdout
+        # It exits with 1 if any counter has counted. One that failed must not pass for a fabric of zeros.
+        for _ in range(_TRIES):
+            text = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False).stdout
+            if "## Summary" in text:
+                break
+        else:
+            raise LabError(f"ibqueryerrors has failed {_TRIES} times.")
         return {
             PortId(f"{self._by_any_guid[int(guid, 16)].guid:016x}", int(number)): {
                 name: int(value) for name, value in _COUNTER.findall(row)

@@ -61,11 +61,12 @@ def in_ledger(url: str, wiring: Wiring) -> list[Accusation]:
     return found
 
 
-def hosts_under_repair(url: str) -> list[str]:
-    """Those for which a further pass has work."""
+def under_repair(url: str) -> tuple[list[str], list[str]]:
+    """The hosts and the links for which a further pass has work."""
     books = _books(url)
     subjects = [books.subjects[case.serial] for case in books.cases.values() if case.stage is not Stage.WAITING]
-    return sorted(subject.name for subject in subjects if subject.kind is Kind.SERVER)
+    hosts = sorted(subject.name for subject in subjects if subject.kind is Kind.SERVER)
+    return hosts, sorted({subject.name for subject in subjects}.difference(hosts))
 
 
 def _books(url: str) -> Books:

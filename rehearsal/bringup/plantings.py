@@ -11,7 +11,7 @@ from rehearsal.bringup import faults
 from rehearsal.bringup.faults import Kind, Moment
 
 _SHARE_OF_HOST_LINKS = 1 / 3
-_LINKS_FOR_EACH_WORN_ONE = 25
+_LINKS_FOR_EACH_WORN_ONE = 50
 
 
 @dataclass(frozen=True)

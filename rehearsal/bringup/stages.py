@@ -76,10 +76,12 @@ class Rehearsal:
 
         self.play("heal")
         for _ in range(_MOST_PASSES):
-            if not (hosts := accusations.hosts_under_repair(self.ledger_url)):
+            hosts, links = accusations.under_repair(self.ledger_url)
+            if not hosts and not links:
                 break
             wait_until(self._has_no_reboot_under_way, "the reboots to end")
-            self.play("heal", "--limit", ",".join(hosts))
+            # Only a pass over the whole fleet looks after the links between switches, and it takes one out at most.
+            self.play("heal", *([] if links else ["--limit", ",".join(hosts)]))
         endings = [(each, each.kind.ending) for each in self.plantings]
         yield compare("Repair", endings, accusations.in_ledger(self.ledger_url, self.site.fabric.wiring))
 
