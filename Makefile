@@ -4,6 +4,8 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export LC_ALL := C.UTF-8
+# Or each of the tests' many runs of Ansible would compile the collection again.
+unexport PYTHONDONTWRITEBYTECODE
 
 SCENARIOS := default existing_os
 LAB_TESTS := not slow
@@ -28,7 +30,7 @@ agent: ## Write build/gpufleet, the node program, as one file
 demo: venv ## Run site.yml and heal.yml on the lab, or without root health.yml on its light tier; KEEP=1 leaves it running
 	@if lab/ctl probe; then exec lab/ctl demo $(if $(KEEP),--keep); fi; exec lab/ctl light demo $(if $(KEEP),--keep)
 
-bench: venv ## Measure the checks, Slurm's hooks, the sweep, the sheet, the BMCs, the fabric, planning, acceptance, jobs and the mirrors against their targets
+bench: venv ## Measure speed and memory against baselines and targets: see docs/performance.md
 	python -m benchmarks
 
 rehearsal: venv ## Take 511 simulated servers and their fabric, with planted faults, through the playbooks; ARGS="--size 32" is quick

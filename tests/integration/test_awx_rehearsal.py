@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 import pytest
 
 from lab.light.day_zero import STAGES
-from rehearsal.bringup import plantings
+from rehearsal.bringup import accusations, plantings
+from rehearsal.bringup.faults import TICKET
 from rehearsal.bringup.playing import FORKS
 from rehearsal.bringup.site import Site, delivered_site
 from rehearsal.bringup.stages import Rehearsal
@@ -107,12 +108,14 @@ def test_an_upgrade_of_every_server_is_planned(in_service):
     assert "580.105.08" in job.output
 
 
-def test_reimaging_all_servers_but_one_is_planned(in_service):
-    names = ",".join(in_service.site.cluster.names[1:])
+def test_reimaging_all_servers_but_one_is_planned_except_where_a_technician_may_be_at_work(in_service):
+    names = in_service.site.cluster.names[1:]
+    cases = accusations.in_ledger(in_service.ledger_url, in_service.site.fabric.wiring)
+    ticketed = sorted(each.subjects[0] for each in cases if each.cause == TICKET and each.subjects[0] in names)
 
-    job = in_service.launch("reimage", "--check", "--tags", "reimage", "--limit", names)
+    job = in_service.launch("reimage", "--check", "--tags", "reimage", "--limit", ",".join(names))
 
-    assert job.artifacts["gpufleet_reimage"]["counts"] == {"finished": HOSTS - 1, "unfinished": 0}, job
+    assert job.artifacts["gpufleet_reimage"]["unfinished_hosts"] == ticketed, job
 
 
 def test_a_job_is_placed_on_most_of_the_fleet(in_service, tmp_path):
