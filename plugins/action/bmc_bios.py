@@ -7,6 +7,7 @@ from typing import Any
 
 from ..module_utils._core.steps import Target
 from ..plugin_utils._fleet.bmc_action import BmcAction
+from ..plugin_utils._fleet.results import needing_reboot
 from ..plugin_utils._fleet.variables import HostVariables
 
 
@@ -16,7 +17,7 @@ class ActionModule(BmcAction):
     def perform(self) -> dict[str, Any]:
         result = super().perform()
         if "hosts" in result:
-            result["reboot_required_hosts"] = [name for name, own in result["hosts"].items() if own["reboot_required"]]
+            result["reboot_required_hosts"] = needing_reboot(result)
         return result
 
     def fleet_target(self, host: HostVariables) -> Target:

@@ -28,19 +28,18 @@ _raw:
 """
 
 import hashlib
-from pathlib import Path
 from typing import Any
 
-from ansible import constants
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._core.files import write_atomically
+from ..plugin_utils._fleet.run_files import run_directory
 from ..plugin_utils._zipapp import build_program
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: Any = None, **kwargs: Any) -> list[dict[str, str]]:
-        path = Path(constants.DEFAULT_LOCAL_TMP) / "gpufleet"  # type: ignore[attr-defined]
+        path = run_directory() / "gpufleet"
         if not path.exists():
             write_atomically(path, build_program())
         return [{"path": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}]

@@ -7,10 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
-
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.stored import StoredDocument
+from .._fleet.run_files import run_directory
 from .._fleet.state_dir import locked
 
 _FILE_NAME = "bmc_discovery.json"
@@ -32,8 +31,7 @@ class Discovered:
 
     def __init__(self, state_dir: Path) -> None:
         self._lasting = StoredDocument(state_dir / _FILE_NAME, version=1)
-        run_directory = Path(constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
-        self._rehearsed = StoredDocument(run_directory / _FILE_NAME, version=1)
+        self._rehearsed = StoredDocument(run_directory() / _FILE_NAME, version=1)
 
     def of(self, serial: str | None, bmc_mac: str | None) -> Found | None:
         if serial:

@@ -18,6 +18,7 @@ from ...module_utils._core.names import some_of
 from ...module_utils._core.steps import Target
 from .._fleet.bmc_action import BmcAction
 from .._fleet.passes import FleetRun, Pass
+from .._fleet.results import needing_reboot
 from .._fleet.variables import HostVariables, plain_data
 from .book import BookFile
 from .policy import Policy
@@ -41,7 +42,7 @@ class FirmwareAction(BmcAction):
         if options["hosts"] is None:
             return result
 
-        to_reboot = [name for name, values in result["hosts"].items() if values["reboot_required"]]
+        to_reboot = needing_reboot(result)
         queued = self._rollout.queued
         if to_reboot:
             # Their turn comes once the caller has rebooted those, so they are not left over yet.

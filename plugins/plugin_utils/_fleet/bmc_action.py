@@ -124,11 +124,15 @@ class BmcAction(FleetAction):
         own = self.text("address")
         if endpoint in self._pins or (own and parse_address(own).endpoint == endpoint):
             return True
+        return endpoint in self._endpoints_in_inventory
+
+    @cached_property
+    def _endpoints_in_inventory(self) -> set[str]:
+        endpoints = set()
         for name in self.task_vars["hostvars"]:
             with suppress(FleetError):
-                if parse_address(self.host(name).required_text("bmc_address")).endpoint == endpoint:
-                    return True
-        return False
+                endpoints.add(parse_address(self.host(name).required_text("bmc_address")).endpoint)
+        return endpoints
 
     def _target(self, name: str, **fields: Any) -> Target:
         endpoint = parse_address(fields["address"]).endpoint

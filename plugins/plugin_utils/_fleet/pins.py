@@ -6,10 +6,9 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ansible import constants
-
 from ...module_utils._core.errors import FleetError
 from ...module_utils._core.stored import StoredDocument
+from .run_files import run_directory
 from .state_dir import locked
 
 
@@ -43,7 +42,7 @@ class Pins:
 
 def rehearse(fingerprints: Mapping[str, str]) -> int:
     """Check mode pins nothing, so every task meets the same new certificates. Count those that no earlier one has."""
-    rehearsed = Pins(Path(constants.DEFAULT_LOCAL_TMP))  # type: ignore[attr-defined]
+    rehearsed = Pins(run_directory())
     unseen = dict(fingerprints.items() - rehearsed.read().items())
     rehearsed.add(unseen, replace=unseen)
     return len(unseen)

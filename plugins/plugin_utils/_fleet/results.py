@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils._core.errors import split_reasons
@@ -27,6 +28,10 @@ def single_result(name: str, run: FleetRun) -> dict[str, Any]:
         return {**result, "failed": True, "msg": f"{name}: {run.failed[name]}"}
     step = run.finished[name]
     return {**result, **step.result, **({"pending": step.pending} if step.pending else {})}
+
+
+def needing_reboot(result: Mapping[str, Any]) -> list[str]:
+    return [name for name, own in result["hosts"].items() if own["reboot_required"]]
 
 
 def _diffs(run: FleetRun) -> list[dict[str, Any]]:

@@ -8,23 +8,22 @@ import tempfile
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ansible import constants
-
 from ...module_utils._core.errors import FleetError
+from .._fleet.run_files import needing_room, run_directory
 
 Content = TypeVar("Content")
 
 
 class Notebook(Generic[Content]):
-    """A pickle is safe here: Ansible makes the directory for each run, for its user alone, and then removes it."""
+    """A pickle is safe here, since no other user can write to the run's directory."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._path = _directory() / Path(name).name
+        self._path = run_directory() / Path(name).name
 
     @classmethod
     def create(cls) -> Notebook[Content]:
-        descriptor, path = tempfile.mkstemp(prefix="pass-", dir=_directory())
+        descriptor, path = tempfile.mkstemp(prefix="pass-", dir=run_directory())
         os.close(descriptor)
         return cls(Path(path).name)
 
@@ -36,13 +35,5 @@ class Notebook(Generic[Content]):
         return notes
 
     def write(self, notes: Content) -> None:
-        try:
+        with needing_room(self._path):
             self._path.write_bytes(pickle.dumps(notes))
-        except OSError as error:
-            raise FleetError(
-                f"{self._path} cannot be written: {error.strerror}. Make room, or set local_tmp."
-            ) from None
-
-
-def _directory() -> Path:
-    return Path(constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]

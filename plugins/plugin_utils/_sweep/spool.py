@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import tempfile
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -11,14 +10,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ansible import constants
-
-from ...module_utils._core.errors import FleetError
 from ...module_utils._node.health.result import Health
 from ...module_utils._node.health.verdict import VERDICT_VERSION
 from .._fabric.findings import FabricFinding
 from .._fabric.graph_file import GraphFile, Section
 from .._fabric.health.symptoms import UNREAD
+from .._fleet.run_files import read_json, run_directory, write_json
 from .._report.fabric_state import FabricState
 from .._report.gathered import Gathered
 
@@ -31,11 +28,10 @@ class Spool:
 
     @classmethod
     def create(cls, options: Mapping[str, Any], gathered: Iterable[Gathered], waiting: Iterable[Gathered]) -> Spool:
-        # Ansible makes this directory for each run, for its user alone, and removes it at the end.
-        spool = cls(Path(tempfile.mkdtemp(prefix="sweep-", dir=constants.DEFAULT_LOCAL_TMP)))  # type: ignore[attr-defined]
+        spool = cls(Path(tempfile.mkdtemp(prefix="sweep-", dir=run_directory())))
         (spool.directory / "hosts").mkdir()
-        _write(spool.directory / "options.json", options)
-        _write(spool.directory / "gathered.json", [vars(host) for host in gathered])
+        write_json(spool.directory / "options.json", options)
+        write_json(spool.directory / "gathered.json", [vars(host) for host in gathered])
         spool.put_bmcs(dict.fromkeys(options.get("bmc_hosts", []), _BMC_NOT_ASKED), parts={})
         for host in waiting:
             spool.put(host)
@@ -48,12 +44,13 @@ class Spool:
         return self._file_of(name).exists()
 
     def put(self, host: Gathered) -> None:
-        _write(self._file_of(host.name), vars(host))
+        write_json(self._file_of(host.name), vars(host))
 
     def put_bmcs(self, verdicts: Mapping[str, Health], parts: Mapping[str, Mapping[str, str]]) -> None:
         stamp = {"version": VERDICT_VERSION, "checked_at": time.time()}
-        _write(self.directory / "bmcs.json", {name: {**stamp, **health.to_dict()} for name, health in verdicts.items()})
-        _write(self.directory / "bmc_parts.json", parts)
+        stamped = {name: {**stamp, **health.to_dict()} for name, health in verdicts.items()}
+        write_json(self.directory / "bmcs.json", stamped)
+        write_json(self.directory / "bmc_parts.json", parts)
 
     def gathered(self) -> list[Gathered]:
         """In the order in which the hosts were asked for."""
@@ -69,7 +66,7 @@ class Spool:
 
     def put_fabric(self, error: str | None) -> None:
         """That the fabric was asked, and what went wrong if anything did. Its findings are beside `graph`."""
-        _write(self.directory / "fabric.json", {"error": error})
+        write_json(self.directory / "fabric.json", {"error": error})
 
     def fabric(self, hosts: Collection[str]) -> FabricState | None:
         if not (self.directory / "fabric.json").exists():
@@ -86,15 +83,5 @@ class Spool:
         return self.directory / "hosts" / f"{quote(name, safe='')}.json"
 
 
-def _write(path: Path, content: Any) -> None:
-    try:
-        path.write_text(json.dumps(content), encoding="ascii")
-    except OSError as error:
-        raise FleetError(f"{path} cannot be written: {error.strerror}. Make room, or set local_tmp.") from None
-
-
 def _read(path: Path) -> Any:
-    try:
-        return json.loads(path.read_text(encoding="ascii"))
-    except (OSError, ValueError):
-        raise FleetError(f"{path} cannot be read. `sweep` must come from the step `gather` of this run.") from None
+    return read_json(path, "`sweep` must come from the step `gather` of this run.")

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import shutil
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ansible import constants
-
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.stored import StoredDocument
+from ..._fleet.run_files import run_directory
 
 _VERSION = 1
 
 
 class Spool:
-    """Ansible makes the directory above this one for each run, for its user alone, and removes it at the end."""
-
     def __init__(self) -> None:
-        self._directory = Path(constants.DEFAULT_LOCAL_TMP) / "burn-in"  # type: ignore[attr-defined]
+        self._directory = run_directory() / "burn-in"
 
     def clear(self, folder: str = "") -> None:
         shutil.rmtree(self._directory / folder, ignore_errors=True)
