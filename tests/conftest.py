@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._zipapp import build_program
 from lab.light.building import build_node
+from tests.support.bytecode import with_bytecode
 from tests.support.fake_system import FakeSystem
 from tests.support.playbooks import PROJECT
 
@@ -33,13 +34,18 @@ def program():
     return build_program()
 
 
+@pytest.fixture(scope="session")
+def compiled_program(program, tmp_path_factory):
+    return with_bytecode(program, tmp_path_factory.mktemp("program"))
+
+
 @pytest.fixture
-def light_node(tmp_path, program):
+def light_node(tmp_path, compiled_program):
     """Makes a healthy node of the light lab, which has `gpufleet` on its path."""
 
     def make(**options):
         node = build_node(tmp_path / "gpu001", **options)
-        node.write("/usr/local/bin/gpufleet", program, mode=0o755)
+        node.write("/usr/local/bin/gpufleet", compiled_program, mode=0o755)
         return node
 
     return make

@@ -30,6 +30,12 @@ exec /usr/bin/nvidia-smi "$@"
 """
 
 
+@pytest.fixture
+def compiled_program(program):
+    """These tests are of the program as it is shipped, without bytecode."""
+    return program
+
+
 @contextlib.contextmanager
 def running(node, *arguments):
     with node.start("gpufleet", *arguments) as process:

@@ -24,8 +24,8 @@ SAVES_WHEN_TOLD = [
 
 
 @pytest.fixture
-def job(tmp_path, program):
-    return Supervised(tmp_path, program)
+def job(tmp_path, compiled_program):
+    return Supervised(tmp_path, compiled_program)
 
 
 def test_a_spare_replaces_the_culprit_and_the_job_resumes_from_the_last_good_checkpoint(job):
