@@ -57,22 +57,33 @@ def boot_step(visit: Visit, device: str, persistent: bool) -> Step:
     if current == wanted and not would_boot_legacy:
         return Step(result=asdict(current))
     if visit.memo.get("sent"):
-        if visit.server.manufacturer == "supermicro" and device == "Pxe" and current.device == "UefiBootNext":
-            # Some show a UEFI network boot under that name.
-            return Step(result=asdict(replace(current, device=device)))
-        if not persistent and current == Override(device, persistent=True):
-            warning = f"The BMC made the one-time boot from {device} persistent. Set the device to None afterwards."
-            return Step(result={**asdict(current), "warnings": [warning]})
-        return Step(waiting_for="the BMC to show the boot override")
+        return _after_the_write(visit, wanted, current)
 
     _check_offered(boot, wanted)
     step = Step(result=asdict(wanted), changed=True, before=asdict(current), after=asdict(wanted))
     if not visit.check_mode:
         with contextlib.suppress(UnansweredWriteError):
             visit.server.client.patch(uri, {"Boot": {**wanted.to_redfish(), **mode}})
-        visit.memo["sent"] = True
+            visit.memo["answered"] = True
+        visit.memo.update(sent=True, device_before=current.device)
         step.waiting_for = "the BMC to show the boot override"
     return step
+
+
+def _after_the_write(visit: Visit, wanted: Override, current: Override) -> Step:
+    # Some Supermicros show a UEFI network boot under this name. Where it stood there before, it proves no write.
+    is_renamed = visit.server.manufacturer == "supermicro" and (wanted.device, current.device) == (
+        "Pxe",
+        "UefiBootNext",
+    )
+    if is_renamed and (visit.memo.get("answered") or visit.memo["device_before"] != current.device):
+        current = replace(current, device=wanted.device)
+        if current == wanted:
+            return Step(result=asdict(current))
+    if not wanted.persistent and current == Override(wanted.device, persistent=True):
+        warning = f"The BMC made the one-time boot from {wanted.device} persistent. Set the device to None afterwards."
+        return Step(result={**asdict(current), "warnings": [warning]})
+    return Step(waiting_for="the BMC to show the boot override")
 
 
 def _mode(server: Server, boot: Json) -> Json:

@@ -174,6 +174,15 @@ def test_a_supermicros_override_does_not_stay_in_legacy_mode(bmc, shown_as):
     assert (system["Boot"]["BootSourceOverrideMode"], len(bmc.writes)) == ("UEFI", 1)
 
 
+@pytest.mark.parametrize(("reply", "persistent"), [(None, False), (Reply(204), True)], ids=["unanswered", "only once"])
+def test_a_supermicros_earlier_uefi_boot_does_not_pass_for_the_one_that_was_asked(bmc, reply, persistent):
+    earlier = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "UefiBootNext"}
+    bmc.documents[SYSTEM].update(Manufacturer="Supermicro", Boot=earlier)
+    bmc.hooks["PATCH", SYSTEM] = lambda request: reply
+
+    assert "Gave up waiting for the BMC to show" in run(bmc, boot("Pxe", persistent), wait=0.05)["msg"]
+
+
 def test_a_supermicro_takes_settings_at_the_bios_and_shows_them_as_pending(bmc):
     bmc.documents[SYSTEM]["Manufacturer"] = "Supermicro"
     bmc.hooks["PATCH", BIOS] = bmc.hooks.pop(("PATCH", PENDING))
