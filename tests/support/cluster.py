@@ -141,3 +141,11 @@ class Site:
             stderr=subprocess.STDOUT,
             text=True,
         )
+
+
+def ssh_that_stays_on_the_node():
+    """For the supervisor, since the lab's nodes have no keys for each other. Returns the path as they see it."""
+    script = state_dir().parent / "shared" / "ssh"
+    script.write_text('#!/bin/sh\nshift $(($# - 1))\neval "exec $1"\n')
+    script.chmod(0o755)
+    return "/shared/ssh"

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.support.awx import JOB_TEMPLATES, LARGEST_RESULT, Awx, at_reference_size, synced
-from tests.support.cluster import LAB_INVENTORY
+from tests.support.cluster import LAB_INVENTORY, ssh_that_stays_on_the_node
 from tests.support.fabric_lab import fabric_lab
 from tests.support.postgres import ledger_in_postgres
 from tests.support.ufm import ufm_on
@@ -36,8 +36,10 @@ LAUNCHES = {
 @pytest.fixture(scope="module")
 def awx(tmp_path_factory):
     directory = tmp_path_factory.mktemp("awx")
+    options = [f"--ssh={ssh_that_stays_on_the_node()}", "--no-test"]
+    training = {"train_launcher": "none", "train_launch_host": "gpu001", "train_options": options}
     with ledger_in_postgres() as url, fabric_lab(directory) as fabric, ufm_on(fabric) as ufm:
-        inventory = synced(directory, LAB_INVENTORY, **ufm.variables, train_launcher="none", train_launch_host="gpu001")
+        inventory = synced(directory, LAB_INVENTORY, **ufm.variables, **training)
         own = inventory["all"]["vars"]
         credentials = {
             "BMC": {"secret": own["bmc_password_secret"]},
@@ -53,7 +55,7 @@ def awx(tmp_path_factory):
 def test_the_template_runs_shows_no_secret_and_hands_on_a_summary(awx, name):
     job = awx.launch(name, **LAUNCHES[name])
 
-    assert f"gpufleet_{'diagnosis' if name == 'diagnose' else name}" in job.artifacts
+    assert f"gpufleet_{name}" in job.artifacts
     assert "...ignoring" not in job.output, job
 
 

@@ -8,7 +8,16 @@ import pytest
 
 from lab.fabric import faults
 from tests.support import pretend_training
-from tests.support.cluster import Site, dashboard, lab, lab_status, node, series_of, state_dir
+from tests.support.cluster import (
+    Site,
+    dashboard,
+    lab,
+    lab_status,
+    node,
+    series_of,
+    ssh_that_stays_on_the_node,
+    state_dir,
+)
 from tests.support.fabric_lab import fabric_lab, manager_inventory
 from tests.support.monitoring import OF_THE_FILE_MIRROR, queries_of
 from tests.support.waiting import wait_until
@@ -25,11 +34,8 @@ def job():
     work.chmod(0o777)
     (work / "plan.json").write_text(json.dumps([{"pace": 1, "linger": True}]))
     shutil.copy(pretend_training.__file__, work / "train.py")
-    (work / "ssh").write_text('#!/bin/sh\nshift $(($# - 1))\neval "exec $1"\n')
-    (work / "ssh").chmod(0o755)
-    supervise = (
-        "gpufleet supervise --name llama --hosts gpu001 --ssh ./ssh --no-test --checkpoint-dir ckpt --hang-timeout 900"
-    )
+    options = f"--ssh {ssh_that_stays_on_the_node()} --no-test --checkpoint-dir ckpt --hang-timeout 900"
+    supervise = f"gpufleet supervise --name llama --hosts gpu001 {options}"
     start = "systemd-run --collect --unit=llama --uid=ubuntu --working-directory=/shared/watched"
     node("gpu001").check_output(f"{start} {supervise} -- python3 train.py")
     yield {"run": "llama", "user": "ubuntu"}
