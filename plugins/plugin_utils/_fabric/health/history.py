@@ -45,6 +45,8 @@ class CableHistory:
     """For each end, by counter."""
     incidents: dict[str, Incident] = field(default_factory=dict)
     """By the symptom's code."""
+    before_zeros: list[Totals | None] = field(default_factory=lambda: [None, None])
+    """For an end whose errors have just fallen to zero: its totals until then, which may come back."""
 
     def add(self, side: int, series: str, rise: Rise) -> None:
         self.rises[side][series] = with_rise(self.rises[side].get(series, []), rise)
@@ -150,6 +152,7 @@ def _cable_from(data: Mapping[str, Any]) -> CableHistory:
         [totals and Totals(*totals) for totals in data["totals"]],
         [{series: [Rise(*rise) for rise in rises] for series, rises in side.items()} for side in data["rises"]],
         _incidents_from(data["incidents"]),
+        [totals and Totals(*totals) for totals in data.get("before_zeros", [None, None])],
     )
 
 

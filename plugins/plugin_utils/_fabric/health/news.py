@@ -17,11 +17,13 @@ from ....module_utils._fabric.port_counters import (
     XMIT_DATA,
     Counters,
 )
-from .history import EVENT_DOWNS, History, Totals
+from .history import EVENT_DOWNS, CableHistory, History, Totals
 from .rises import Rise
 
 WATCHED = (SYMBOL_ERRORS, RCV_ERRORS, RECOVERIES, INTEGRITY_ERRORS, LINK_DOWNED)
 DOWNS = (LINK_DOWNED, EVENT_DOWNS)
+# UFM repeats a bad sample until it takes the next. Zeros that last longer are true.
+_LONGEST_LAPSE = 15 * 60
 
 
 class Growth(NamedTuple):
@@ -83,7 +85,7 @@ def measure(history: History, counters: Counters, now: float) -> News:
             if (port := counters.ports.get(end)) is None:
                 continue
             values = {name: port.values[name] for name in (*WATCHED, XMIT_DATA) if name in port.values}
-            before, past.totals[side] = past.totals[side], Totals(now, values)
+            before = _exchange(past, side, Totals(now, values))
             if before is None:
                 continue
             for name in filter(before.values.__contains__, values):
@@ -95,3 +97,26 @@ def measure(history: History, counters: Counters, now: float) -> News:
                 if amount > 0 or (amount == 0 and name not in port.saturated):
                     news.measured.add((end, name))
     return news
+
+
+def _exchange(past: CableHistory, side: int, new: Totals) -> Totals | None:
+    """Store an end's totals, and return those to compare them with.
+
+    A source that fails to read a port may give zeros. Only a later look tells that from a reset: every total is back.
+    """
+    last, old = past.totals[side], past.before_zeros[side]
+    past.totals[side], past.before_zeros[side] = new, None
+    if last is None:
+        return None
+    if _has_errors(new):
+        is_back = old and all(new.values.get(name, value) >= value for name, value in old.values.items())
+        return old if is_back else last
+    if _has_errors(last):
+        past.before_zeros[side] = last
+    elif old and new.at - old.at <= _LONGEST_LAPSE:
+        past.before_zeros[side] = old
+    return last
+
+
+def _has_errors(totals: Totals) -> bool:
+    return any(map(totals.values.get, WATCHED))

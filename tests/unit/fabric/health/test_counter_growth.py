@@ -1,5 +1,6 @@
 """Links are judged by how their counters grow."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.model import Link, cable
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.health.examination import Rules
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.health.history import read_history
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.health.history import read_history, write_history
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.health.limits import Limits
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.health.rises import Rise, peak, with_rise
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.isolation.record import (
@@ -140,6 +141,66 @@ def test_a_reset_is_no_growth_and_growth_after_it_counts():
     assert site.codes() == []
     site.add(*site.cable(), SymbolErrorCounter=300)
     assert site.codes() == ["errors!"]
+
+
+def with_old_errors(source="diags"):
+    site = Watched(source)
+    site.add(*site.cable(), SymbolErrorCounter=5000, LinkDownedCounter=20)
+    assert site.look() == []
+    return site
+
+
+def show_zeros(site, keeps_traffic):
+    """Returns the true totals."""
+    true = {end: site.totals[end] for end in site.cable()}
+    site.reset(*true)
+    for end in true if keeps_traffic else ():
+        site.totals[end]["PortXmitData"] = true[end]["PortXmitData"]
+    return true
+
+
+@pytest.mark.parametrize("source", ["diags", "ufm"])
+@pytest.mark.parametrize("keeps_traffic", [False, True])
+@pytest.mark.parametrize("pauses", [[HOUR], [MINUTE] * 5])
+@pytest.mark.parametrize(("meanwhile", "codes"), [(0, []), (1, []), (900, ["errors!"])])
+def test_totals_that_are_back_after_zeros_count_from_where_they_were(source, keeps_traffic, pauses, meanwhile, codes):
+    site = with_old_errors(source)
+    true = show_zeros(site, keeps_traffic)
+    assert not any(site.codes(pause) for pause in pauses)
+    site.totals |= true
+    site.add(*true, SymbolErrorCounter=meanwhile)
+    assert site.codes() == site.codes() == codes
+
+
+@pytest.mark.parametrize("keeps_traffic", [False, True])
+@pytest.mark.parametrize("amount", [300, 5000])
+def test_errors_after_a_true_reset_count_from_zero(keeps_traffic, amount):
+    site = with_old_errors()
+    show_zeros(site, keeps_traffic)
+    assert site.codes() == []
+    site.add(*site.cable(), SymbolErrorCounter=amount)
+    (found,) = site.look()
+    assert found.isolate
+    assert f"rose by {amount:,} " in found.finding.message
+
+
+@pytest.mark.parametrize(("keeps_traffic", "pauses"), [(False, [MINUTE]), (True, [HOUR, HOUR])])
+def test_the_old_errors_again_are_new_if_the_traffic_started_anew_or_the_zeros_lasted(keeps_traffic, pauses):
+    site = with_old_errors()
+    show_zeros(site, keeps_traffic)
+    assert not any(site.codes(pause) for pause in pauses)
+    site.add(*site.cable(), SymbolErrorCounter=5000, LinkDownedCounter=20)
+    assert site.codes() == ["flapping!"]
+
+
+def test_a_history_without_the_totals_before_zeros_is_read(tmp_path):
+    site, path = with_old_errors(), tmp_path / "history.json"
+    write_history(path, site.history)
+    data = json.loads(path.read_text())
+    for entry in data["cables"]:
+        del entry["before_zeros"]
+    path.write_text(json.dumps(data))
+    assert read_history(path) == site.history
 
 
 def test_totals_from_another_source_are_a_new_baseline():
