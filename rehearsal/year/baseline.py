@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import partial
 
-from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import HOUR
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.findings import Verdict
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import FIXES
 from rehearsal.year.assumptions import RETEST
@@ -15,7 +15,6 @@ from tests.support.repair_world.defects import BAD_DRIVER, SUSPECTED
 from tests.support.repair_world.hosts import BOOT_SECONDS, Host
 
 _REASON = "failed a check"
-_REPEAT_LIMIT, _REPEAT_WINDOW = 3, 30 * DAY
 
 
 class Baseline:
@@ -69,17 +68,17 @@ class Baseline:
 
     def _mend(self, host: Host) -> None:
         """A look that ends in a repair by hand is counted as that alone."""
-        site, now = self._site, self._site.agenda.now()
+        site, now, policy = self._site, self._site.agenda.now(), self._site.assumptions.policy
         if not is_broken(host):
             self._resume(host)
             return
         if not site.is_idle(host):
             site.after(HOUR, partial(self._mend, host))
             return
-        self._fixed_at[host] = [*(at for at in self._fixed_at[host] if at > now - _REPEAT_WINDOW), now]
+        self._fixed_at[host] = [*(at for at in self._fixed_at[host] if at > now - policy.repeat_window), now]
         for fix in FIXES:
             host.undergo(fix)
-        if is_broken(host) or len(self._fixed_at[host]) >= _REPEAT_LIMIT:
+        if is_broken(host) or len(self._fixed_at[host]) >= policy.repeat_limit:
             site.after(site.assumptions.repair, partial(self._repair, host))
         else:
             site.call(Call.DRAINED_HOST)

@@ -1,5 +1,7 @@
 """The simulated job's account, against stories that can be worked out by hand."""
 
+from dataclasses import replace
+
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR, MINUTE
@@ -20,8 +22,11 @@ GPU = causes.MIX[0]
 def begin(tmp_path):
     worlds = []
 
-    def begin(spares, regime=Healing):
-        site = Site(Assumptions(size=4, spares=spares, job=Job(save=0)), tmp_path, drains_itself=regime is Healing)
+    def begin(spares, regime=Healing, **policy):
+        assumptions = Assumptions(
+            size=4, spares=spares, job=Job(save=0), policy=replace(Assumptions().policy, **policy)
+        )
+        site = Site(assumptions, tmp_path, drains_itself=regime is Healing)
         worlds.append(site.world)
         training = Training(site)
         site.regime = Healing(site, training) if regime is Healing else Baseline(site)
@@ -74,6 +79,19 @@ def test_with_no_spare_the_job_waits_for_whoever_mends_the_server(begin, regime,
     assert site.tally.waiting_seconds == pytest.approx(stands_still_for, abs=10 * MINUTE)
     assert (site.tally.calls, site.tally.helped_interruptions) == (calls, 1 if calls else 0)
     assert site.tally.false_alarm_seconds == 0
+
+
+@pytest.mark.parametrize(
+    ("policy", "repairs"), [({}, 0), ({"repeat_limit": 2}, 1), ({"repeat_limit": 2, "repeat_window": HOUR}, 0)]
+)
+def test_the_baseline_gives_up_on_a_repeat_offender_when_the_policy_would(begin, policy, repairs):
+    site, training = begin(spares=0, regime=Baseline, **policy)
+    for after in (HOUR, DAY):
+        fail(site, training, defects.OFF_THE_BUS, after)
+
+    site.agenda.run_for(5 * DAY)
+
+    assert site.tally.calls.get(Call.REPAIR, 0) == repairs
 
 
 def test_a_job_that_fails_three_times_between_two_checkpoints_needs_a_person(begin):
