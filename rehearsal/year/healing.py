@@ -5,7 +5,7 @@ from functools import partial
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Books, Case, Stage
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.observations import Observations
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.policy.wording import JOBS
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.policy.wording import waits_for_jobs
 from rehearsal.year.assumptions import PASS_INTERVAL
 from rehearsal.year.causes import FLAKY
 from rehearsal.year.site import Site
@@ -97,14 +97,14 @@ class Healing:
         return bool(may_be_retested or (host.is_starting and not any(defect.is_down for defect in host.defects)))
 
     def _is_moving(self, case: Case) -> bool:
-        if case.waiting_for.startswith(JOBS):
+        if waits_for_jobs(case):
             return self._world.hosts[self._books.subjects[case.serial].name] not in self._training.hosts
         is_with_a_person = case.stage is Stage.WAITING or (case.stage is Stage.NOTED and case.ticket)
         is_passing = case.clear_since is not None and (case.stage is Stage.NOTED or case.incident)
         return bool(is_passing or not is_with_a_person)
 
     def _keep_deadlines(self) -> None:
-        for deadline in {case.deadline for case in self._books.cases.values() if case.waiting_for.startswith(JOBS)}:
+        for deadline in {case.deadline for case in self._books.cases.values() if waits_for_jobs(case)}:
             if deadline and deadline not in self._deadlines:
                 self._deadlines.add(deadline)
                 self._site.agenda.after(deadline - self._site.agenda.now(), self.notice_a_change)

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
-from ...module_utils._core.scheduling import Holder, NodeState, Scheduler
+from ...module_utils._core.scheduling import NodeState, Scheduler
 from .._bringup.unaccepted import unaccepted_hosts
 from .._ledger.ledger import Ledger
 from .._ledger.records import FIXES, Books, Kind, Stage, Work
 from .._repair import rounds
 from .._repair.orders import Result
+from .._repair.policy import rules
 from .._sweep.reporting import writing_to
 from . import lists, work
 from .notes import Notes
@@ -65,7 +66,7 @@ class Pass:
         links = {link.serial: link for link in observations.links or ()}
         return {
             "link_orders": [work.link_instructions(order, links[order.serial]) for order in orders],
-            "drained_hosts": [name for name, node in notes.nodes.items() if _is_ours_and_idle(node)],
+            "drained_hosts": [name for name, node in notes.nodes.items() if rules.is_drained_and_idle(node)],
         }
 
     def take_from_nodes(self, replies: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,10 +127,6 @@ class Pass:
         if self.notes.swept is None:
             raise FleetError("This pass has no sweep. Give `sweep` to its first step `decide`.")
         return self.notes.swept
-
-
-def _is_ours_and_idle(node: NodeState) -> bool:
-    return node.holder is Holder.US and node.is_idle is not False and not node.jobs
 
 
 class _Watched:

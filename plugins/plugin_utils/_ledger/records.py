@@ -246,6 +246,11 @@ class Ticket:
     bundles_sent: tuple[str, ...] = ()
     """Attached, or named where they cannot be."""
 
+    @property
+    def is_needed(self) -> bool:
+        """It will be open once the tracker is in line."""
+        return (self.wanted_state or self.state) is not TicketState.CLOSED
+
 
 @dataclass(frozen=True)
 class Controls:

@@ -38,8 +38,7 @@ class Follower:
     def _lose(self, ticket: Ticket, how: str) -> None:
         """Nobody has said that the work is done, so a host that waits needs a ticket again."""
         news = f"Ticket {ticket.reference} {how}." if ticket.reference else ""
-        is_needed = (ticket.wanted_state or ticket.state) is not TicketState.CLOSED
-        if is_needed and (ticket.reference is None or self._outbox.present(ticket).members):
+        if ticket.is_needed and (ticket.reference is None or self._outbox.present(ticket).members):
             forgotten = {"reference": None, "url": None, "tracker": None, "closed_at": None, "bundles_sent": ()}
             self._outbox.update(ticket, news, state=TicketState.WANTED, **forgotten)
         else:

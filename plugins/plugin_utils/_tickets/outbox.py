@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from ...module_utils._core.durations import DAY
 from .._ledger.ledger import Ledger
 from .._ledger.records import Books, Changes, Entry, Event, Ticket, TicketState
 from .affair import Affair
 
 LOCK_TIMEOUT = 120
-_HISTORY = 365 * 86400
+_HISTORY = 365 * DAY
 
 
 class Outbox:

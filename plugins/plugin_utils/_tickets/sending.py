@@ -45,8 +45,7 @@ class Sender:
                     ticket = self._send_comments(self._attach(ticket, bundle))
 
     def _file(self, ticket: Ticket) -> Ticket:
-        is_unwanted = (ticket.wanted_state or ticket.state) is TicketState.CLOSED
-        if ticket.sent_at is not None or not is_unwanted:
+        if ticket.sent_at is not None or ticket.is_needed:
             # One that we have sent counts even if it was closed at once. Otherwise that is an older fault's.
             found = self._tracker.find(marker_of(ticket.key), None if ticket.sent_at is None else ticket.wanted_at)
             if found:
@@ -55,7 +54,7 @@ class Sender:
                 return self._record(ticket, next((each for each in found if each.is_open), found[-1]))
         if ticket.state is TicketState.FILING and self._outbox.now() < (sure := self._sure_at(ticket)):
             raise RefusedError(f"It may have been filed. If it has not shown up by {utc(sure)}, it is sent again.")
-        if is_unwanted:
+        if not ticket.is_needed:
             return self._outbox.reach(ticket, TicketState.CLOSED, comments_sent=len(ticket.comments))
         return self._create(ticket)
 

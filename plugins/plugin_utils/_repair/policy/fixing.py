@@ -62,7 +62,7 @@ def _climb(server: Server) -> None:
     fix = ladder.next_fix(server)
     if isinstance(fix, str):
         hand_over(server, fix, requests.for_fault(server))
-    elif not rules.is_drained_and_idle(server):
+    elif not rules.is_drained_and_idle(server.node):
         _wait(server, jobs_to_end(server.node.jobs), requests.for_jobs(server))
     elif not rules.is_switched_on(server.settings, fix):
         switch = removal.SWITCH if server.settings.reboot else "heal_reboot"

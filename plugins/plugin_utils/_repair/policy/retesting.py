@@ -11,7 +11,7 @@ from .draft import Draft
 from .handover import hand_over, has_run_out
 from .links.hosts import awaited_link
 from .server import Server
-from .wording import JOBS, NOUNS, described, headline, jobs_to_end
+from .wording import NOUNS, described, headline, jobs_to_end, waits_for_jobs
 
 _ENDINGS = {Purpose.HOLD: "released", Purpose.UPGRADE: "upgraded"}
 
@@ -66,7 +66,7 @@ def close_returned(draft: Draft, case: Case) -> None:
 
 
 def _order(server: Server, last: Attempt | None) -> None:
-    if server.case.waiting_for.startswith(JOBS) and not server.node.jobs:
+    if waits_for_jobs(server.case) and not server.node.jobs:
         server.update(deadline=server.now + server.settings.retest_timeout)
     if not rules.is_switched_on(server.settings, Work.RETEST):
         _wait(server, removal.SWITCH)

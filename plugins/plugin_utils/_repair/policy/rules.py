@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sized
 
 from ....module_utils._core.findings import Action, Finding, Verdict
-from ....module_utils._core.scheduling import Holder
+from ....module_utils._core.scheduling import Holder, NodeState
 from ....module_utils._node.health.hard_faults import hard_faults
 from ..._ledger.records import FIXES, Attempt, Case, Controls, Outcome, Purpose, Work
 from ..settings import Settings
@@ -26,9 +26,9 @@ def is_switched_on(settings: Settings, work: Work) -> bool:
     return settings.drain and (settings.reboot or work not in FIXES)
 
 
-def is_drained_and_idle(server: Server) -> bool:
+def is_drained_and_idle(node: NodeState) -> bool:
     """2. Never fix under a job. Where the scheduler cannot tell, the node's own guard does."""
-    return server.is_ours and server.node.is_idle is not False and not server.node.jobs
+    return node.holder is Holder.US and node.is_idle is not False and not node.jobs
 
 
 def is_fresh(server: Server) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..._ledger.records import Case, Entry, Ticket, TicketState
 from ..._report.text import stamp
 from .draft import Draft
+from .incidents import CAUSE, bond_of
 from .wording import cause_of
 
 _LATECOMERS = "Also affected: "
@@ -111,8 +112,7 @@ def _key_for(draft: Draft, case: Case) -> str:
     stems = tuple(faults) or (f"{case.serial}|{case.purpose.value}@",)
     for earlier in reversed(draft.past(case.serial)):
         ticket = draft.tickets.get(earlier.ticket or "")
-        is_open = ticket and (ticket.wanted_state or ticket.state) is not TicketState.CLOSED
-        if ticket and is_open and ticket.key.startswith(stems):
+        if ticket and ticket.is_needed and ticket.key.startswith(stems):
             return ticket.key
     key = stems[0] + stamp(draft.now)
     while key in draft.tickets:
@@ -123,5 +123,5 @@ def _key_for(draft: Draft, case: Case) -> str:
 def _title(draft: Draft, case: Case) -> str:
     if case.incident is None:
         return f"{draft.subjects[case.serial].name}: {case.reason}"
-    kind, _, shared = case.incident.rpartition("@")[0].partition(" ")
-    return f"Several servers: {shared}" if kind == "cause" else f"Several servers at {kind} {shared}: {case.reason}"
+    kind, shared = bond_of(case.incident)
+    return f"Several servers: {shared}" if kind == CAUSE else f"Several servers at {kind} {shared}: {case.reason}"

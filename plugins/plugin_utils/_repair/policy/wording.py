@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from ....module_utils._core.findings import Finding
 from ....module_utils._core.names import some_of
-from ..._ledger.records import Work
+from ..._ledger.records import Case, Work
 from ..._report.text import printable
 
-JOBS = "its jobs to end"
+_JOBS = "its jobs to end"
+"""Open cases in the ledger begin their `waiting_for` with this, so other words would need a migration."""
 WORDS = {
     Work.DRAIN: "drain",
     Work.REQUEUE: "requeue its jobs",
@@ -63,5 +64,10 @@ def _described(fault: Finding) -> str:
     return f"{cause_of(fault) if is_placed else headline([fault])}: {fault.message.rstrip('.')}"
 
 
-def jobs_to_end(jobs: Sequence[str]) -> str:
-    return f"{JOBS} ({some_of(jobs)})" if jobs else JOBS
+def jobs_to_end(jobs: Sequence[str] = ()) -> str:
+    """Every wait for jobs starts with this, by which `waits_for_jobs` knows it."""
+    return f"{_JOBS} ({some_of(jobs)})" if jobs else _JOBS
+
+
+def waits_for_jobs(case: Case) -> bool:
+    return case.waiting_for.startswith(_JOBS)

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ....module_utils._core.durations import DAY
 from ....module_utils._core.errors import FleetError
 from ..._ledger.errors import LockedLedgerError
 from ..._ledger.ledger import Ledger
@@ -18,7 +19,7 @@ from .hooks import Slack, Webhook
 from .mail import Mail, PartlyDeliveredError
 from .summary import Digest, summarize
 
-_FIRST_DIGEST_COVERS = 86400
+_FIRST_DIGEST_COVERS = DAY
 
 
 class Channel(Protocol):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .....module_utils._core.scheduling import Holder, NodeState
+from .....module_utils._core.scheduling import NodeState
 from ...._ledger.records import Case, Entry, Outcome, Purpose, Stage, Work
 from ...orders import Order, Result
-from .. import attempts, results
+from .. import attempts, results, rules
 from ..draft import Draft
+from ..wording import jobs_to_end
 from .batches import Candidate, servers
 
 REASON = "upgrade: "
@@ -28,9 +29,7 @@ def is_touched(case: Case) -> bool:
 
 
 def is_idle(draft: Draft, name: str) -> bool:
-    """Where the scheduler cannot tell, the node's own guard does."""
-    node = draft.nodes.get(name, NodeState())
-    return node.holder is Holder.US and node.is_idle is not False and not node.jobs
+    return rules.is_drained_and_idle(draft.nodes.get(name, NodeState()))
 
 
 def take_out(draft: Draft, batch: Sequence[Candidate], is_canary: bool, timeout: float) -> None:
@@ -41,7 +40,7 @@ def take_out(draft: Draft, batch: Sequence[Candidate], is_canary: bool, timeout:
             # Its ticket stays, and a pass gives it a case again afterwards.
             draft.close(degraded, "overtaken by an upgrade", is_news=False)
         case = draft.open(subject, Purpose.UPGRADE, REASON + candidate.target, removed_at=draft.now)
-        draft.move(case, Stage.DRAINING, timeout, "its jobs to end, and upgrade.yml")
+        draft.move(case, Stage.DRAINING, timeout, f"{jobs_to_end()}, and upgrade.yml")
         role = "the canary" if is_canary else "one of a batch"
         draft.note(case, Entry.DECISION, "batch", f"It is {role} for {candidate.target}.")
 
