@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .._core.findings import Action, Finding, Verdict, worst_first
+from .._core.wording import counted
 from .._node.health.result import Health
 from .folding import distinct, examples, fold
-from .terminal import BOLD, DIM, GREEN, MAGENTA, RED, YELLOW, Style, counted, printable
+from .terminal import BOLD, DIM, GREEN, MAGENTA, RED, YELLOW, Style, printable
 
 _INDENT = 10
 _MOST_NAMES = 8

@@ -21,10 +21,6 @@ def printable(text: str) -> str:
     return "".join(character for character in line if character.isprintable())
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def warn(text: str) -> None:
     with contextlib.suppress(OSError, AttributeError):
         sys.stderr.write(f"gpufleet: {printable(text)}\n")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -57,3 +57,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if not matches:
         return ""
     return f" Did you mean {' or '.join(by_folded_case[match] for match in matches)}?"
+
+
+def refuse_near_miss(variable: str, prefix: str, settings: Collection[str], likeness: float = 0.6) -> None:
+    """For a prefix that an inventory may use for variables of its own. The commoner that is, the higher `likeness`."""
+    name = variable.removeprefix(prefix)
+    if name == variable or name in settings:
+        return
+    if meant := get_close_matches(name.casefold(), settings, 1, likeness):
+        raise FleetError(f"{variable} is not a setting. Did you mean {prefix}{meant[0]}?")

@@ -1,4 +1,4 @@
-"""Read the identifiers that people type, and refuse the ones that were damaged on the way."""
+"""Read the identifiers that people type and firmware reports, and tell those that are damaged or mean nothing."""
 
 from __future__ import annotations
 
@@ -9,11 +9,20 @@ from .errors import FleetError
 _MAC_DIGITS = 12
 _GUID_DIGITS = 16
 _SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"0*|0?123456789|n/?a|nil|none|unknown|not available|not specified|default string|to be filled.*", re.IGNORECASE
+)
 
 
 def is_scientific(text: str) -> bool:
     """Whether a spreadsheet has rounded it to a power of ten. 1234E56 is no such thing, but a possible serial."""
     return _SCIENTIFIC.fullmatch(text) is not None
+
+
+def unless_placeholder(value: str | None) -> str | None:
+    """A serial or a model, stripped. None for what firmware says when nobody has written one into it."""
+    text = (value or "").strip()
+    return None if _PLACEHOLDER.fullmatch(text) else text
 
 
 def normalize_mac(value: object) -> str:

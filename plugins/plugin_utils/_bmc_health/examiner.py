@@ -8,9 +8,10 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...module_utils._bmc.health.readings import Readings, label
+from ...module_utils._bmc.health.readings import Readings
 from ...module_utils._core.durations import HOUR
 from ...module_utils._core.errors import FleetError
+from ...module_utils._core.identifiers import unless_placeholder
 from ...module_utils._node.health.result import Health
 from ...module_utils._node.health.settings import Settings
 from .._fleet.state_dir import locked
@@ -63,7 +64,7 @@ class Examiner:
 
     def _file(self, name: str, serial: str | None) -> HistoryFile:
         """Servers that all have the same filler for a serial must not share a history."""
-        return HistoryFile(self.state_dir, label(serial) or f"no-serial-{name}")
+        return HistoryFile(self.state_dir, unless_placeholder(serial) or f"no-serial-{name}")
 
 
 def _window_seconds(settings: Settings) -> float:

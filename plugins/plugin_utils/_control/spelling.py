@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from difflib import get_close_matches
 
-from ...module_utils._core.errors import FleetError
+from ...module_utils._core.errors import refuse_near_miss
 from .._fleet.controller_action import ControllerAction
 
 _NEAR = 0.7
@@ -14,6 +13,4 @@ _NEAR = 0.7
 def refuse_misspelt(action: ControllerAction, prefix: str, known: Collection[str]) -> None:
     """Only near misses among the extra variables: an inventory may well have a `control_node` of its own."""
     for variable in action._task.get_variable_manager().extra_vars:
-        ending = variable.removeprefix(prefix)
-        if ending != variable and ending not in known and (near := get_close_matches(ending, known, 1, _NEAR)):
-            raise FleetError(f"{variable} is not a setting. Did you mean {prefix}{near[0]}?")
+        refuse_near_miss(variable, prefix, known, _NEAR)

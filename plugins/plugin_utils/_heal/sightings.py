@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from ...module_utils._bmc.health.readings import label
 from ...module_utils._core.findings import Action, Finding, Verdict
+from ...module_utils._core.identifiers import unless_placeholder
 from ...module_utils._node.repair.details import details_of
 from .._repair.observations import OTHER_SERIAL, Sighting
 from .._report.document import LONGEST_NAME
@@ -71,8 +71,8 @@ def switches_by_host(fabric: FabricState | None) -> dict[str, set[str]]:
 def _serials_said(host: Host) -> dict[str, str]:
     # A host that has said nothing has its BMC's facts.
     own = host.last_heard.facts.get("serial") if host.last_heard.checked_at is not None else None
-    said = {"The host": label(own), "Its BMC": label(host.bmc.facts.get("serial")) if host.bmc else None}
-    return {who: serial.strip() for who, serial in said.items() if serial}
+    said = {"The host": own, "Its BMC": host.bmc.facts.get("serial") if host.bmc else None}
+    return {who: serial for who, text in said.items() if (serial := unless_placeholder(text))}
 
 
 def _other_serial(host: Host, expected: str | None) -> Finding | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
+from ...module_utils._core.identifiers import unless_placeholder
 from ...module_utils._maas.api import MaasApi
 from ...module_utils._maas.client import MaasClient, RefusedError
 from ...module_utils._maas.machine import Machine, read_machine
@@ -16,8 +17,6 @@ Variables = dict[str, Any]
 
 _POWERED_BY_A_BMC = ("redfish", "ipmi")
 _TAGGED = {"node_rack": "rack[-_](.+)", "node_unit": "unit[-_]([0-9]+)", "node_profile": "profile[-_](.+)"}
-# Such as a board maker's "To Be Filled By O.E.M.".
-_NO_SERIAL = re.compile(r"unknown|none|0*|0?123456789|.* .*", re.IGNORECASE)
 
 
 def as_query(filters: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -65,7 +64,7 @@ def _variables(document: Mapping[str, Any]) -> Variables:
     variables = {
         "ansible_host": _lasting_address(machine, document) or document.get("fqdn"),
         "node_mac": machine.boot_mac,
-        "node_serial": None if _NO_SERIAL.fullmatch(machine.serial or "") else machine.serial,
+        "node_serial": _serial(machine),
         **{name: _from_tags(machine.hostname, tags, name) for name in _TAGGED},
         "maas_system_id": machine.system_id,
         "maas_status": machine.status.key,
@@ -74,6 +73,12 @@ def _variables(document: Mapping[str, Any]) -> Variables:
         "maas_tags": tags,
     }
     return {name: value for name, value in variables.items() if value is not None}
+
+
+def _serial(machine: Machine) -> str | None:
+    """Words, such as "System Serial Number", are none either. As `node_serial` they would have its BMC refused."""
+    serial = unless_placeholder(machine.serial)
+    return serial if serial and " " not in serial else None
 
 
 def _lasting_address(machine: Machine, document: Mapping[str, Any]) -> str | None:

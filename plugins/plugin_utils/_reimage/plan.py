@@ -8,13 +8,12 @@ from enum import Enum
 from typing import Any
 
 from ...module_utils._core.errors import FleetError
+from ...module_utils._core.identifiers import unless_placeholder
 from .._bringup.holds import HandsOff
 from .progress import DONE, INSTALLED, INSTALLING, Progress
 
 _RESUME_SECONDS = 24 * 3600
 _AT_REST = ("deployed", "ready", "allocated", "failed_deployment", "failed_releasing")
-# What firmware says when nobody has written a serial into it.
-_PLACEHOLDERS = {"", "unknown", "none", "not specified", "default string", "to be filled by o.e.m.", "0123456789"}
 
 
 class Need(Enum):
@@ -97,7 +96,7 @@ def _confirm_identity(seen: Observation) -> None:
         "The machine that MAAS has under its MAC address": (seen.machine["serial"], "node_mac"),
     }
     for witness, (serial, variable) in witnesses.items():
-        if _plain(serial) not in _PLACEHOLDERS | at_bmc:
+        if unless_placeholder(serial) and _plain(serial) not in at_bmc:
             raise FleetError(
                 f"{witness} has the serial {str(serial).strip()}, but its BMC has {seen.bmc['serial']}. "
                 f"These are two servers, so neither is wiped. Correct {variable} or bmc_address."

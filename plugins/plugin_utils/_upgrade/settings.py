@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ...module_utils._core import schema
-from ...module_utils._core.errors import FleetError, did_you_mean
+from ...module_utils._core.errors import FleetError, did_you_mean, refuse_near_miss
 from .._repair.settings import at_least, switch
 
 PREFIX = "upgrade_"
@@ -50,11 +50,10 @@ def read_upgrade_settings(variables: Mapping[str, Any], fleet: Collection[str]) 
     }
     given = {}
     for variable, value in variables.items():
+        # An inventory may have a variable such as upgrade_packages for a role of its own.
+        refuse_near_miss(variable, PREFIX, readers)
         if variable in VARIABLES and value is not None:
             given[variable.removeprefix(PREFIX)] = readers[variable.removeprefix(PREFIX)](value, variable)
-        # An inventory may have a variable such as upgrade_packages for a role of its own.
-        elif variable not in VARIABLES and (hint := did_you_mean(variable.removeprefix(PREFIX), readers)):
-            raise FleetError(f"{variable} is not a setting.{hint.replace(' mean ', f' mean {PREFIX}')}")
     if "what" not in given:
         raise FleetError(f"Say what to upgrade: -e upgrade_what={', '.join(KINDS[:-1])} or {KINDS[-1]}.")
     return UpgradeSettings(**given)

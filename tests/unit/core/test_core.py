@@ -10,9 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core import commands
-from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError, refuse_near_miss
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.fanout import fan_out
-from ansible_collections.gpufleet.cluster.plugins.module_utils._core.identifiers import normalize_mac
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.identifiers import (
+    normalize_mac,
+    unless_placeholder,
+)
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.stored import StoredDocument
 from tests.support.waiting import wait_until
 
@@ -116,3 +119,26 @@ def test_a_stored_document_that_cannot_be_trusted_is_not_taken_for_empty(tmp_pat
 
     with pytest.raises(FleetError, match=cause):
         StoredDocument(tmp_path / "state.json", version=1).read()
+
+
+@pytest.mark.parametrize(
+    "said", [None, " ", "N/A", "0000000", "123456789", "Default string ", "To Be Filled By O.E.M."]
+)
+def test_what_firmware_says_for_lack_of_a_serial_is_none(said):
+    assert unless_placeholder(said) is None
+
+
+@pytest.mark.parametrize("said", ["7XK2P31", "NA12345", "000123", "01234567890", "NVIDIA H100"])
+def test_a_serial_or_model_that_only_starts_like_a_placeholder_is_kept(said):
+    assert unless_placeholder(f"{said}\n") == said
+
+
+@pytest.mark.parametrize("variable", ["upgrade_check_timout", "upgrade_CHECK_TIMEOUT"])
+def test_a_near_miss_is_refused_with_the_whole_name_of_the_nearest_setting(variable):
+    with pytest.raises(FleetError, match=r"Did you mean upgrade_check_timeout\?"):
+        refuse_near_miss(variable, "upgrade_", ["drain_timeout", "check_timeout"])
+
+
+@pytest.mark.parametrize("variable", ["upgrade_canary", "upgrade_packages", "canari"])
+def test_a_setting_or_an_inventorys_own_variable_is_no_near_miss(variable):
+    refuse_near_miss(variable, "upgrade_", ["canary"])

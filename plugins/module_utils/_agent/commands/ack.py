@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from ..._core.errors import FleetError
 from ..._core.findings import Verdict, worst_first
+from ..._core.wording import counted
 from ..._node.health.configuration import find_check
 from ..._node.health.memory_files import load_memory, save_history
 from ..._node.health.registry import checks_for
@@ -20,7 +21,7 @@ from ..published import locked, published_if_any, validity_of
 from ..publishing import Publisher
 from ..report import Report, one_line, paragraphs
 from ..site_settings import load_settings
-from ..terminal import Style, counted, printable
+from ..terminal import Style, printable
 
 _PRESENT_STATES = (
     "Not acknowledged, since it is still so. Repair it, or silence it until a date under `silences` in the settings:"

@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
+from ..._core.identifiers import unless_placeholder
 from ..documents import Json, dig, text
 
 KINDS = ("gpus", "adapters", "dimms", "drives", "power_supplies")
-_NO_VALUE = {"n/a", "na", "nil", "none", "unknown", "not available", "not specified", "0123456789", "default string"}
 
 
 @dataclass
@@ -103,14 +103,8 @@ class Readings:
 
 
 def part_of(document: Json, name: str | None) -> Part:
-    model = label(text(document, "Model")) or label(text(document, "PartNumber"))
-    return Part(name or "unnamed", health_of(document), model, label(text(document, "SerialNumber")))
-
-
-def label(value: str | None) -> str | None:
-    """Without what firmware puts in place of a model or serial."""
-    is_filler = value is None or value.lower() in _NO_VALUE or value.lower().startswith("to be filled")
-    return None if is_filler or not (value or "").strip("0") else value
+    model = unless_placeholder(text(document, "Model")) or unless_placeholder(text(document, "PartNumber"))
+    return Part(name or "unnamed", health_of(document), model, unless_placeholder(text(document, "SerialNumber")))
 
 
 def health_of(document: Json) -> str | None:

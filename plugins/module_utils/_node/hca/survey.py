@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..._core.errors import FleetError
+from ..._core.wording import counted
 from .cards import Card, with_psid
 from .flint import Flint
 from .images import Image
@@ -86,4 +87,4 @@ def read_transceivers(flint: Flint, card: Card) -> dict[str, Version]:
 
 def describe(burns: Sequence[Burn]) -> str:
     counts = Counter(burn.firmware for burn in burns)
-    return ", ".join(f"firmware {firmware} on {count} card{'s' * (count > 1)}" for firmware, count in counts.items())
+    return ", ".join(f"firmware {firmware} on {counted(count, 'card')}" for firmware, count in counts.items())

@@ -314,3 +314,10 @@ def test_dumps_on_a_file_server_are_left_alone(system, panics):
     system.write("/proc/self/mounts", "/dev/sda2 / ext4 rw 0 0\nfiler:/crash /var/crash nfs rw 0 0\n")
     leave_record(system, "/var/crash/1/vmcore")
     assert panics() == []
+
+
+def test_a_placeholder_is_not_given_as_the_hosts_serial(host, system):
+    system.write("/sys/class/dmi/id/product_serial", "To Be Filled By O.E.M.\n")
+
+    assert host() == []
+    assert "serial" not in host.health.facts

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 
 from ....._core.errors import FleetError
+from ....._core.identifiers import unless_placeholder
 from ...check import NotApplicableError
 from ...node import Probe
 from ...sources import in_container
@@ -50,7 +51,8 @@ def identity(probe: Probe) -> Identity:
     )
     release = probe.system.read("/etc/os-release") or probe.system.read("/usr/lib/os-release") or ""
     kernel = probe.system.read("/proc/sys/kernel/osrelease") or None
-    return Identity(" ".join(filter(None, (vendor, product))) or None, serial, bios, kernel, tables.os_name(release))
+    model = " ".join(filter(None, (vendor, product))) or None
+    return Identity(model, unless_placeholder(serial), bios, kernel, tables.os_name(release))
 
 
 def uptime_seconds(probe: Probe) -> float:

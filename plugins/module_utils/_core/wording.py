@@ -1,0 +1,5 @@
+"""Words that nodes and the controller both use."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
