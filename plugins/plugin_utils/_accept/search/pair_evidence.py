@@ -31,6 +31,7 @@ class PairEvidence:
         self._streaks = {
             part: [each for each in self._since_good(part) if each.failed and not each.guilty] for part in self.history
         }
+        self._outermost: dict[str, list[str]] = {}
         self.openings = self._openings()
         self.blamed = {lane for lane, own in self.openings.items() if _most_failed(own)}
         """The rails, or `node`, on which most pairs failed at once."""
@@ -67,7 +68,9 @@ class PairEvidence:
         """Where it has not failed with a proven host yet. Those on one side may all be behind another switch."""
         cohort, host = self._cohort, part[0]
         tried = {cohort.side(host, partner) for (partner, _), _ in self._telling(part)}
-        return {cohort.side(host, other) for other in self._sound_beside(part)} - tried if tried else set()
+        if not tried:
+            return set()
+        return {cohort.side(host, other) for other in self._outermost_sound(part[1]) if other != host} - tried
 
     def puzzles(self) -> list[list[Sample]]:
         """For each two sound parts that once failed together, all their samples from then on."""
@@ -112,14 +115,19 @@ class PairEvidence:
         cohort, host = self._cohort, part[0]
         if any(cohort.are_rackmates(host, partner) for partner in partners):
             return True
-        has_sound_mates = any(cohort.are_rackmates(host, other) for other in self._sound_beside(part))
+        has_sound_mates = any(self._is_sound(other, part[1]) for other in cohort.rackmates(host))
         return not has_sound_mates and not self.untried_sides(part)
 
-    def _sound_beside(self, part: Part) -> list[str]:
-        """The other hosts that could be its witness on this rail."""
-        lane = part[1]
-        others = (host for host in self._cohort.racks if host != part[0] and host not in self._cohort.gone)
-        return [host for host in others if (host, lane) in self.last_good and not self._streaks[host, lane]]
+    def _is_sound(self, host: str, lane: str) -> bool:
+        """It could be a witness on this rail."""
+        return host not in self._cohort.gone and (host, lane) in self.last_good and not self._streaks[host, lane]
+
+    def _outermost_sound(self, lane: str) -> list[str]:
+        """The first and the last in the row, which tell on which sides of a host there are any."""
+        if lane not in self._outermost:
+            sound = [host for host in self._cohort.racks if self._is_sound(host, lane)]
+            self._outermost[lane] = sound[:1] + sound[-1:]
+        return self._outermost[lane]
 
     def _openings(self) -> dict[str, list[Sample]]:
         """By rail, the samples of parts that knew nothing before. Later ones are chosen because they are suspect."""

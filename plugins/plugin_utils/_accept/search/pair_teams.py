@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from .pair_evidence import PairEvidence
 from .progress import Cohort, Side
@@ -41,6 +42,7 @@ class _Planner:
         self._cohort, self._evidence = cohort, evidence
         self._pairs: list[Members] = []
         self._taken = set(cohort.gone)
+        self._free_witnesses: set[str] = set()
         self._met: dict[str, set[str]] = defaultdict(set)
         self._failed_with: dict[str, set[str]] = defaultdict(set)
         self._untried_sides: dict[str, set[Side]] = defaultdict(set)
@@ -56,14 +58,14 @@ class _Planner:
 
     def pairs(self) -> list[Members]:
         suspects, witnesses = self._sort_out()
-        self._repeat_puzzles(set(witnesses))
+        self._free_witnesses = set(witnesses)
+        self._repeat_puzzles()
         # A partner in the same rack keeps the links between switches out of it.
         for suspect in suspects:
-            mates = [name for name in witnesses if self._cohort.are_rackmates(name, suspect)]
-            failed_with = self._failed_with[suspect]
-            self._give_a_witness(suspect, [name for name in mates if name not in failed_with])
+            mates = [name for name in self._cohort.rackmates(suspect) if name not in self._failed_with[suspect]]
+            self._give_a_witness(suspect, sorted(mates, key=partial(self._cohort.distance, suspect)))
         for suspect in suspects:
-            self._give_a_witness(suspect, witnesses)
+            self._give_a_witness(suspect, self._cohort.nearest_first(suspect))
         self._pair_off(suspects, may_meet_again=not witnesses)
         if not self._pairs:
             self._leave_out_the_hub(witnesses)
@@ -89,31 +91,35 @@ class _Planner:
         witnesses = [host for host in hosts if host in self._met and host not in unfit]
         return sorted(suspects, key=lambda host: failures.get(host, 0)), witnesses
 
-    def _repeat_puzzles(self, witnesses: set[str]) -> None:
+    def _repeat_puzzles(self) -> None:
         """Two sound nodes that failed together meet again, which tells a bad path from a passing disturbance."""
         for samples in self._evidence.puzzles():
             members = samples[0].trial.members
             is_unanswered = len(samples) < _MOST_MEETINGS and all(each.grade is Grade.BLANK for each in samples[1:])
-            if is_unanswered and witnesses.issuperset(members) and self._taken.isdisjoint(members):
+            if is_unanswered and self._free_witnesses.issuperset(members):
                 self._pair(*members)
 
-    def _give_a_witness(self, suspect: str, witnesses: Iterable[str]) -> None:
-        if suspect in self._taken:
+    def _give_a_witness(self, suspect: str, nearest_first: Iterable[str]) -> None:
+        if suspect in self._taken or not self._free_witnesses:
             return
         cohort, met, sides = self._cohort, self._met[suspect], self._untried_sides[suspect]
         tried_racks = {cohort.racks[name] for name in met} - {cohort.racks[suspect]}
 
-        def drawbacks(name: str) -> tuple[bool, bool, bool, bool, int]:
+        def drawbacks(name: str) -> tuple[bool, bool, bool, bool]:
             return (
-                cohort.side(suspect, name) not in sides,
+                bool(sides) and cohort.side(suspect, name) not in sides,
                 name in met,
                 bool(self._failed_with[name]),
                 cohort.racks[name] in tried_racks,
-                cohort.distance(suspect, name),
             )
 
-        if free := [name for name in witnesses if name not in self._taken]:
-            self._pair(suspect, min(free, key=drawbacks))
+        seen = []
+        for name in filter(self._free_witnesses.__contains__, nearest_first):
+            seen.append(name)
+            if not any(drawbacks(name)):
+                break
+        if seen:
+            self._pair(suspect, min(seen, key=drawbacks))
 
     def _pair_off(self, suspects: Sequence[str], may_meet_again: bool) -> None:
         """Without witnesses enough, suspects meet each other. Two that pass are witnesses in the next round."""
@@ -138,3 +144,4 @@ class _Planner:
     def _pair(self, one: str, other: str) -> None:
         self._pairs.append((one, other))
         self._taken.update((one, other))
+        self._free_witnesses -= {one, other}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -30,7 +31,17 @@ class Cohort:
         return self.racks[one] is not None and self.racks[one] == self.racks[other]
 
     def is_alone_in_its_rack(self, host: str) -> bool:
-        return self.racks[host] is not None and list(self.racks.values()).count(self.racks[host]) == 1
+        return self.racks[host] is not None and not self.rackmates(host)
+
+    def rackmates(self, host: str) -> list[str]:
+        rack = self.racks[host]
+        return [] if rack is None else [other for other in self._by_rack[rack] if other != host]
+
+    def nearest_first(self, host: str) -> Iterator[str]:
+        """All the others. Of two that are as near, the one before it comes first."""
+        row, place = self._row, self._places[host]
+        for distance in range(1, len(row)):
+            yield from (row[other] for other in (place - distance, place + distance) if 0 <= other < len(row))
 
     def distance(self, one: str, other: str) -> int:
         """In the row of hosts. Those that are near are the likeliest to share a switch."""
@@ -42,6 +53,17 @@ class Cohort:
     @cached_property
     def _places(self) -> dict[str, int]:
         return {host: place for place, host in enumerate(self.racks)}
+
+    @cached_property
+    def _row(self) -> list[str]:
+        return list(self.racks)
+
+    @cached_property
+    def _by_rack(self) -> dict[str | None, list[str]]:
+        by_rack = defaultdict(list)
+        for host, rack in self.racks.items():
+            by_rack[rack].append(host)
+        return by_rack
 
 
 @dataclass

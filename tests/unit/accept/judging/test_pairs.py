@@ -1,5 +1,7 @@
 """The search among pairs, in a simulated fleet."""
 
+import cProfile
+import pstats
 from statistics import fmean
 
 import pytest
@@ -35,6 +37,19 @@ def pairs(count, faults, test="nccl_pair", profile=None, leaving=lambda round_: 
 def verdict(searched):
     """Who failed, who was not tested, and what was found about the fleet."""
     return searched.hosts("failed"), searched.hosts("not tested"), [each.code for each in searched.judgement.findings]
+
+
+def calls_to_give_suspects_their_witnesses(count):
+    world = World(count, bad(*range(1, count, 8)), noise=0.01, rails=0)
+    candidates = [Candidate(name, "ours", LIMITED, world.racks[name]) for name in world.hosts]
+    first = [Trial(team, world.run("nccl_pair", team, 0)) for team in next_teams("nccl_pair", candidates, [])]
+    profile = cProfile.Profile()
+    assert len(profile.runcall(next_teams, "nccl_pair", candidates, [first])) == count // 4
+    return pstats.Stats(profile).total_calls
+
+
+def test_planning_a_round_grows_with_the_fleet_and_no_faster():
+    assert calls_to_give_suspects_their_witnesses(256) < 4.5 * calls_to_give_suspects_their_witnesses(64)
 
 
 def test_a_sound_fleet_takes_one_round_and_an_odd_node_one_more():
