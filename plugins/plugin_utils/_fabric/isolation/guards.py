@@ -99,12 +99,14 @@ def _unclear_tier(trial: Trial) -> str | None:
 def _switch_cut_off(trial: Trial) -> str | None:
     """Neither the manager nor the tools could reach what lies beyond, wherever they are."""
     lower, upper = trial.nodes
-    if upper.guid in trial.network.connected_to(lower.guid):
+    if trial.network.are_connected(lower.guid, upper.guid):
         return None
     return f"It is the last way between {lower.name} and {upper.name}, and the fabric would fall in two."
 
 
 def _leaf_pairs(trial: Trial) -> str | None:
+    if trial.network.is_kept_around(trial.reach_before, trial.ends):
+        return None
     pairs = trial.network.pairs_lost_since(trial.reach_before)
     if not pairs:
         return None

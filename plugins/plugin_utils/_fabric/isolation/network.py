@@ -34,7 +34,7 @@ class Network:
             if node.is_host_adapter
             for end in wiring.peers[node.guid].values()
         }
-        self._readings = readings(self._tiers, self._should_have, with_hosts)
+        self._readings = readings(self._tiers, self._should_have, self._has, with_hosts)
 
         by_tier = defaultdict(list)
         for guid, tier in self._tiers.items():
@@ -75,18 +75,27 @@ class Network:
     def between(self, one: str, other: str) -> Share:
         return self._share(one, [other])
 
-    def connected_to(self, start: str) -> set[str]:
-        found, ring = {start}, {start}
+    def are_connected(self, one: str, other: str) -> bool:
+        """Searching from both ends finds a detour without walking the whole fabric."""
+        found, ring, far_ring = {one, other}, {one}, {other}
         while ring:
-            ring = {other for guid in ring for other, count in self._has[guid].items() if count} - found
-            found |= ring
-        return found
+            beyond = {peer for guid in ring for peer, count in self._has[guid].items() if count}
+            if not beyond.isdisjoint(far_ring):
+                return True
+            ring, far_ring = sorted((beyond - found, far_ring), key=len)
+            found |= beyond
+        return one == other
 
     def reach(self) -> list[Reach]:
-        return [paths.reach(self._has) for paths in self._readings]
+        return [paths.reach() for paths in self._readings]
+
+    def is_kept_around(self, before: list[Reach], ends: Cable) -> bool:
+        """Whether no pair is lost with this link, if none was before it. It looks only near the link."""
+        switches = [end.guid for end in ends]
+        return all(paths.is_kept_around(reach, switches) for paths, reach in zip(self._readings, before, strict=True))
 
     def pairs_lost_since(self, before: list[Reach]) -> list[tuple[str, str]]:
-        lost = (paths.pairs_lost(reach, self._has) for paths, reach in zip(self._readings, before, strict=True))
+        lost = (paths.pairs_lost(reach) for paths, reach in zip(self._readings, before, strict=True))
         return next(filter(None, lost), [])
 
     @cached_property
@@ -111,6 +120,8 @@ class Network:
         one, other = (end.guid for end in ends)
         self._has[one][other] += number
         self._has[other][one] += number
+        for paths in self._readings:
+            paths.update((one, other))
 
 
 def _count(wiring: Fabric, cables: Iterable[Cable]) -> _Links:

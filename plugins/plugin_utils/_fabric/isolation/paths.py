@@ -6,7 +6,7 @@ by their cable or not at all.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from ....module_utils._fabric.tiers import LEAF
 
@@ -18,46 +18,82 @@ _CORE = LEAF + 2
 
 
 class Paths:
-    def __init__(self, tiers: Mapping[str, int], cabled: Links, with_hosts: Collection[str]) -> None:
+    """Over the `working` links. Whoever changes those calls `update`."""
+
+    def __init__(self, tiers: Mapping[str, int], cabled: Links, working: Links, with_hosts: Collection[str]) -> None:
         self._tiers = tiers
-        self._bottom_up = sorted(tiers, key=tiers.__getitem__)
-        self._leaves = [guid for guid in self._bottom_up if tiers[guid] == LEAF or guid in with_hosts]
+        self._working = working
+        self._turns = range(LEAF + 1, max(tiers.values(), default=0) + 1)
+        bottom_up = sorted(tiers, key=tiers.__getitem__)
+        self._leaves = [guid for guid in bottom_up if tiers[guid] == LEAF or guid in with_hosts]
+        self._bits = {leaf: 1 << place for place, leaf in enumerate(self._leaves)}
         self._above = {guid: [up for up in cabled[guid] if tiers[up] == tier + 1] for guid, tier in tiers.items()}
+        self._under = {guid: [low for low in cabled[guid] if tiers[low] == tier - 1] for guid, tier in tiers.items()}
+        self._leaves_below: dict[str, int] = {}
+        self._gather(bottom_up)
 
-    def reach(self, links: Links) -> Reach:
-        above = {guid: [other for other in others if links[guid][other]] for guid, others in self._above.items()}
-        below = dict.fromkeys(self._tiers, 0) | {leaf: 1 << place for place, leaf in enumerate(self._leaves)}
-        for guid in self._bottom_up:
-            for other in above[guid]:
-                below[other] |= below[guid]
+    def update(self, switches: Collection[str]) -> None:
+        """After a link between these two has gone or come back."""
+        self._gather(self._onward(self._bottom_up(switches)[1:], self._above))
 
-        reach: Reach = {leaf: [] for leaf in self._leaves}
-        for turn in range(LEAF + 1, max(self._tiers.values(), default=0) + 1):
-            reached = dict(below)
-            for guid in reversed(self._bottom_up):
-                if self._tiers[guid] < turn:
-                    for other in above[guid]:
-                        reached[guid] |= reached[other]
-            for leaf in self._leaves:
-                reach[leaf].append(reached[leaf])
-        return reach
+    def reach(self) -> Reach:
+        return self._reach_of(self._leaves)
 
-    def pairs_lost(self, before: Reach, links: Links) -> list[tuple[str, str]]:
+    def is_kept_around(self, before: Reach, switches: Collection[str]) -> bool:
+        """If so, their link's loss has cost no pair: each path over it has an end under it, or ends above it."""
+        ordered = self._bottom_up(switches)
+        near = [*self._onward(ordered[:1], self._under), *self._onward(ordered[1:], self._above)]
+        reach = self._reach_of([guid for guid in near if guid in self._bits])
+        return all(now == before[leaf] for leaf, now in reach.items())
+
+    def pairs_lost(self, before: Reach) -> list[tuple[str, str]]:
         """The leaves that no longer meet, or only higher up.
 
         A leaf that has never shown a host can pass for a switch of a higher tier, and a way through it for a path.
         Such a way turns higher than a true one, so it cannot make up for the loss of one.
         """
         pairs = []
-        for place, (leaf, now) in enumerate(self.reach(links).items()):
+        for place, (leaf, now) in enumerate(self.reach().items()):
             lost = 0
             for earlier, later in zip(before[leaf], now, strict=True):
                 lost |= earlier & ~later
             pairs += [(leaf, self._leaves[bit]) for bit in range(place, lost.bit_length()) if lost >> bit & 1]
         return pairs
 
+    def _gather(self, bottom_up: Iterable[str]) -> None:
+        for guid in bottom_up:
+            leaves, links = self._bits.get(guid, 0), self._working[guid]
+            for other in self._under[guid]:
+                if links[other]:
+                    leaves |= self._leaves_below[other]
+            self._leaves_below[guid] = leaves
 
-def readings(tiers: Mapping[str, int], cabled: Links, with_hosts: Collection[str]) -> list[Paths]:
+    def _reach_of(self, leaves: Collection[str]) -> Reach:
+        top_down = self._onward(leaves, self._above)[::-1]
+        reach: Reach = {leaf: [] for leaf in leaves}
+        for turn in self._turns:
+            reached = {guid: self._leaves_below[guid] for guid in top_down}
+            for guid in top_down:
+                if self._tiers[guid] < turn:
+                    for other in filter(self._working[guid].get, self._above[guid]):
+                        reached[guid] |= reached[other]
+            for leaf in leaves:
+                reach[leaf].append(reached[leaf])
+        return reach
+
+    def _onward(self, starts: Iterable[str], steps: Mapping[str, list[str]]) -> list[str]:
+        """These switches and all to which the steps lead from them, bottom up."""
+        ring = set(starts)
+        found = set(ring)
+        while ring := {other for guid in ring for other in steps[guid]}:
+            found |= ring
+        return self._bottom_up(found)
+
+    def _bottom_up(self, switches: Iterable[str]) -> list[str]:
+        return sorted(filter(self._tiers.__contains__, switches), key=self._tiers.__getitem__)
+
+
+def readings(tiers: Mapping[str, int], cabled: Links, working: Links, with_hosts: Collection[str]) -> list[Paths]:
     """A core whose spines all have a leaf in common may be one more leaf, without hosts. It is judged as both."""
 
     def may_be_a_leaf(guid: str) -> bool:
@@ -66,4 +102,5 @@ def readings(tiers: Mapping[str, int], cabled: Links, with_hosts: Collection[str
         return any(spines <= cabled[leaf].keys() for leaf in leaves)
 
     doubtful = {guid: LEAF for guid, tier in tiers.items() if tier == _CORE and may_be_a_leaf(guid)}
-    return [Paths(reading, cabled, with_hosts) for reading in ([tiers, {**tiers, **doubtful}] if doubtful else [tiers])]
+    possible = [tiers, {**tiers, **doubtful}] if doubtful else [tiers]
+    return [Paths(reading, cabled, working, with_hosts) for reading in possible]

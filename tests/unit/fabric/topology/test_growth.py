@@ -9,11 +9,13 @@ import pytest
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.model import End
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.graph_file import Section
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.health.acknowledging import acknowledge
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.isolation.planner import Candidate, plan
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.isolation.report import CHECK, REFUSED
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.isolation.situation import Limits, Situation
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._report.fabric_report import build_fabric_report
 from tests.support.cabling import check, codes, moved, plan_of
 from tests.support.fabric_health import Watched
-from tests.support.fabric_model import fat_tree
+from tests.support.fabric_model import cable_between, fat_tree
 
 
 def hosts_of(fabric):
@@ -49,12 +51,30 @@ def reporting_bad_links_that_stay_in(pods):
     return lambda: build_fabric_report(site.fabric, sections)
 
 
+def guarding_an_uplink_of_every_leaf(pods):
+    fabric = fat_tree(pods, groups=4, hosts=1)
+    fabric = replace(fabric, origin=fabric.managers[0].end)
+    pairs = [(f"leaf-g{group}-r{rail}", f"spine-p{group // 4}-0") for group in range(4 * pods) for rail in range(2)]
+    candidates = [Candidate(cable_between(fabric, *pair), "errors") for pair in pairs]
+    situation, limits = Situation(fabric, fabric, fabric), Limits(max_isolated=0)
+    assert {refusal.guard for refusal in plan(candidates, situation, limits).refused} == {"cap"}
+    return lambda: plan(candidates, situation, limits)
+
+
 def calls_of(work):
     profile = cProfile.Profile()
     profile.runcall(work)
     return pstats.Stats(profile).total_calls
 
 
-@pytest.mark.parametrize("case", [checking_swapped_hosts, acknowledging_every_host, reporting_bad_links_that_stay_in])
+@pytest.mark.parametrize(
+    "case",
+    [
+        checking_swapped_hosts,
+        acknowledging_every_host,
+        reporting_bad_links_that_stay_in,
+        guarding_an_uplink_of_every_leaf,
+    ],
+)
 def test_the_work_grows_with_the_fabric_and_no_faster(case):
     assert calls_of(case(pods=16)) < 4.5 * calls_of(case(pods=4))
