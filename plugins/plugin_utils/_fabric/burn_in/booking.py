@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from .network import Flow, Path, Way, opposite
 from .routes import Routes
 
-_Item = TypeVar("_Item")
 _STRIDE = 37
 _TAKEN = -(10**9)
 _SHARED = -10
@@ -54,14 +53,16 @@ class Round:
 
     def best_path(self, way: Way) -> Path | None:
         """For a flow that takes this way. None if there is no room for one."""
-        if routes := self._routes.through[way]:
-            return self._best_of(_rotated(routes, self._number), self._free)
+        if places := self._routes.through[way]:
+            return self._best_of(self._routes.at(_rotated(places, self._number)), self._free)
         leaf = self._network.target(way)
         if way not in self._free.get(leaf, ()):
             return None
         # A neighbour on its own leaf leaves the uplinks to others.
         nearby = ((opposite(neighbour),) for neighbour in self._routes.senders[leaf])
-        further = (route for uplink in self._routes.exits(leaf) for route in self._routes.through[uplink])
+        further = self._routes.at(
+            place for uplink in self._routes.exits(leaf) for place in self._routes.through[uplink]
+        )
         return self._best_of(nearby, {leaf: [way]}) or self._best_of(further, {leaf: [way]})
 
     def _reprice(self, ways: Iterable[Way]) -> None:
@@ -69,7 +70,7 @@ class Round:
             has_room = self._may_share and self.load[way] < _MOST_FLOWS_ON_A_WAY and way not in self._network.host_ways
             self._worth[way] = _SHARED if has_room else _TAKEN
 
-    def _best_of(self, routes: Iterable[Path], senders: dict[str, list[Way]]) -> Path | None:
+    def _best_of(self, routes: Iterable[Sequence[Way]], senders: dict[str, list[Way]]) -> Path | None:
         worth, starts = self._worth.__getitem__, self._network.starts
         best, most = None, _TAKEN // 2
         for route in routes:
@@ -84,6 +85,6 @@ class Round:
         return best
 
 
-def _rotated(items: list[_Item], number: int) -> list[_Item]:
+def _rotated(items: Sequence[int], number: int) -> Iterator[int]:
     cut = number * _STRIDE % len(items)
-    return items[cut:] + items[:cut]
+    return chain(items[cut:], items[:cut])

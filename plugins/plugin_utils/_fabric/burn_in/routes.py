@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ....module_utils._fabric.forwarding import NO_PORT, ForwardingTables
 from .network import Network, Path, Way, opposite
@@ -17,8 +18,10 @@ class Routes:
     def __init__(self, network: Network, tables: ForwardingTables | None, participants: Collection[Way]) -> None:
         self.network = network
         self.senders = network.by_leaf(participants)
-        self.through: list[list[Path]] = [[] for _ in network.ways]
-        """For each way that leaves a switch, the participants' routes that take it."""
+        self.through = [array("I") for _ in network.ways]
+        """For each way that leaves a switch, the places of the participants' routes that take it. See `at`."""
+        # There are as many routes as leaves times adapters, so they lie end to end, each after its length.
+        self._packed = array("I")
         self.broken: list[tuple[str, Way]] = []
         """Each leaf and adapter between which the tables lead nowhere, or in a circle."""
         self._tables = tables.ports if tables else {}
@@ -33,8 +36,7 @@ class Routes:
         for adapter in network.adapters:
             for leaf, route in self._routes_to(adapter, leaves if tables else [network.target(adapter)]):
                 if adapter in taking_part and self.senders.get(leaf, [adapter]) != [adapter]:
-                    for way in route:
-                        self.through[way].append(route)
+                    self._keep(route)
                 else:
                     self.routable.update(route)
         self.routable.update(way for way in network.ways if self.through[way])
@@ -42,6 +44,17 @@ class Routes:
     def exits(self, switch: str) -> list[Way]:
         """Its ways to other switches."""
         return [way for way, _ in self._exits[switch].values()]
+
+    def at(self, places: Iterable[int]) -> Iterator[Sequence[Way]]:
+        packed = self._packed
+        return (packed[place : place + packed[place - 1]] for place in places)
+
+    def _keep(self, route: Path) -> None:
+        self._packed.append(len(route))
+        place = len(self._packed)
+        self._packed.extend(route)
+        for way in route:
+            self.through[way].append(place)
 
     def _routes_to(self, adapter: Way, leaves: Collection[str]) -> list[tuple[str, Path]]:
         lid = self.network.fabric.lid_of(self.network.starts[adapter]) or 0
