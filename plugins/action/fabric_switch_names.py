@@ -7,13 +7,13 @@ from typing import Any
 
 from ..module_utils._ansible.fabric import SOURCE_OPTIONS
 from ..module_utils._core.errors import FleetError
+from ..module_utils._core.wording import counted
 from ..module_utils._fabric.connection import UFM
 from ..module_utils._fabric.model import Fabric
 from ..module_utils._fabric.name_map import names_in
 from ..plugin_utils._fabric.action import FabricAction
 from ..plugin_utils._fabric.switch_naming import Naming
 from ..plugin_utils._fabric.switch_sheet import read_switch_sheet
-from ..plugin_utils._report.text import counted
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **SOURCE_OPTIONS,

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..module_utils._core.errors import FleetError
 from ..module_utils._core.names import host_ranges
+from ..module_utils._core.wording import counted
 from ..module_utils._node import nccl
 from ..plugin_utils._accept.campaign.selection import leaves_of
 from ..plugin_utils._fabric.graph_file import GraphFile
@@ -22,7 +23,6 @@ from ..plugin_utils._fleet.variables import plain_data
 from ..plugin_utils._fleet.warning import warn
 from ..plugin_utils._ledger.errors import LedgerError
 from ..plugin_utils._ledger.of_site import open_site_ledger
-from ..plugin_utils._report.text import counted
 from ..plugin_utils._train.command import LAUNCHERS, job_command, supervisor_options
 from ..plugin_utils._train.failure_rate import WINDOW, node_mtbf_hours
 from ..plugin_utils._train.placement import Placement, place_by_health

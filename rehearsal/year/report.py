@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.durations import DAY, HOUR, MINUTE
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.wording import counted
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._repair.policy.budget import most_out
-from ansible_collections.gpufleet.cluster.plugins.plugin_utils._report.text import counted
 from rehearsal.year.assumptions import Assumptions
 from rehearsal.year.tally import Call, Tally
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ...module_utils._core import schema
-from ...module_utils._core.errors import FleetError, did_you_mean
+from ...module_utils._core.errors import FleetError, refuse_near_miss
 from ...module_utils._node.accept.bench import Tools
 from . import levels
 from .levels import Step
@@ -60,12 +60,11 @@ def read_accept_settings(variables: Mapping[str, Any]) -> AcceptSettings:
     """`variables` are all that start with the prefix. Null counts as not set."""
     given = {}
     for variable, value in variables.items():
+        # An inventory may have a variable such as accept_eula for a role of its own.
+        refuse_near_miss(variable, PREFIX, _NAMES)
         name = variable.removeprefix(PREFIX)
         if name in _READERS and value is not None:
             given[name] = _READERS[name](value, variable)
-        # An inventory may have a variable such as accept_eula for a role of its own.
-        elif name not in _NAMES and (hint := did_you_mean(name, _NAMES)):
-            raise FleetError(f"{variable} is not a setting.{hint.replace(' mean ', f' mean {PREFIX}')}")
     settings = AcceptSettings(**given)
     if all(step.test == levels.COUNTERS for step in settings.steps):
         raise FleetError(f"accept_skip_tests leaves the level {settings.level} nothing to run.")

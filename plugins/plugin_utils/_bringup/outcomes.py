@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._report.text import counted
+from ...module_utils._core.wording import counted
 from .._ssh.refusals import read_refusal
 from .._triage.causes import STOP_NO_BOOT
 from .summary import FAILED, READY, HostOutcome

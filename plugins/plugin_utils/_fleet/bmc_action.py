@@ -12,6 +12,7 @@ from ...module_utils._bmc.address import parse_address
 from ...module_utils._bmc.visit import LOGIN_REFUSED
 from ...module_utils._core.errors import FleetError, did_you_mean
 from ...module_utils._core.steps import Target
+from ...module_utils._core.wording import counted
 from .._access.login_book import LoginBook
 from .._access.logins import Logins, endpoint_of
 from .._access.passwords import FACTORY, required_passwords
@@ -98,7 +99,7 @@ class BmcAction(FleetAction):
                 self._pin_file.add(new_pins, replace=to_replace)
                 verb, count = "Pinned", len(new_pins)
             if count:
-                self.show(f"{verb} {count} BMC certificate{'s' * (count > 1)} in {self._pin_file.path}")
+                self.show(f"{verb} {counted(count, 'BMC certificate')} in {self._pin_file.path}")
         return outcome
 
     def _refuse_unknown_held_hosts(self) -> None:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from difflib import get_close_matches
 
-from ...module_utils._core.errors import FleetError
+from ...module_utils._core.errors import FleetError, refuse_near_miss
 
 SETTINGS = {
     "train": (
@@ -29,9 +28,7 @@ _LIKENESS_OF_A_SLIP = 0.8
 
 
 def check_variables(playbook: str, variables: Collection[str], required: Collection[str]) -> None:
-    prefix, settings = f"{playbook}_", SETTINGS[playbook]
-    for name in (variable.removeprefix(prefix) for variable in variables if variable.startswith(prefix)):
-        if name not in settings and (meant := get_close_matches(name, settings, 1, _LIKENESS_OF_A_SLIP)):
-            raise FleetError(f"{prefix}{name} is not a setting. Did you mean {prefix}{meant[0]}?")
+    for variable in variables:
+        refuse_near_miss(variable, f"{playbook}_", SETTINGS[playbook], _LIKENESS_OF_A_SLIP)
     if missing := [variable for variable in required if variable not in variables]:
         raise FleetError(f"{playbook}.yml needs {', '.join(missing)}.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._core.names import host_ranges, natural_key
+from ...module_utils._core.wording import counted
 from .._ledger.records import Books, Case, Entry, Event, Mark, Stage
 from .._repair.policy.budget import most_out
 from .._repair.policy.forecast import Forecast
@@ -16,7 +17,7 @@ from .._repair.settings import PREFIX
 from .._report.document import LONGEST_TEXT
 from .._report.lists import lists_of
 from .._report.table import columns
-from .._report.text import counted, duration, printable, stamp
+from .._report.text import duration, printable, stamp
 from .notes import Notes
 from .out_of_service import hosts_out, hosts_unfit
 from .variables import SWITCHES, switches_on

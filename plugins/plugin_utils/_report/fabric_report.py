@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._core.findings import Action, Verdict, worst_first, worst_verdict
+from ...module_utils._core.wording import counted
 from ...module_utils._fabric.model import Fabric
 from ...module_utils._fabric.summary import summarize
 from .._fabric.findings import FabricFinding, count_verdicts
@@ -15,7 +16,7 @@ from .._fabric.graph_file import Section
 from .._fabric.health.symptoms import PARTIAL
 from .._fabric.twins import each_fault_once
 from .table import WIDTH
-from .text import counted, printable
+from .text import printable
 
 STEPS = {"cabling": "Cabling", "health": "Health", "isolation": "Isolation", "burn_in": "Burn-in"}
 _VERSION = 1

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...module_utils._core.findings import Action, Finding, Verdict
+from ...module_utils._core.wording import counted
 from ...module_utils._node.health.engine import COULD_NOT_RUN
 from ...module_utils._node.health.settings import OUT_OF_BAND_CHECKS
 from .hosts import SWEEP, Host
-from .text import counted
 
 _DIGITS = re.compile(r"[0-9]+")
 # A shorter text may be part of another by chance.

@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 
 from ...module_utils._core.findings import Action
 from ...module_utils._core.names import host_ranges
+from ...module_utils._core.wording import counted
 from .fabric_state import FabricState
 from .hosts import OTHER_SETTINGS, SWEEP, Host
 from .outliers import Outlier
 from .problems import Problem
 from .report import Report
-from .text import counted, printable
+from .text import printable
 
 WIDTH = 120
 MOST_PROBLEMS = 15

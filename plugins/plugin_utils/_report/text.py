@@ -6,6 +6,7 @@ import time
 
 from ...module_utils._core.durations import DAY, HOUR, MINUTE
 from ...module_utils._core.terminal_codes import without_terminal_codes
+from ...module_utils._core.wording import counted
 
 _CUT = "..."
 
@@ -16,10 +17,6 @@ def printable(text: str, longest: int) -> str:
     if not line.isprintable():
         line = "".join(sign if sign.isprintable() else " " for sign in without_terminal_codes(line)).strip()
     return line if len(text) <= longest else line[: longest - len(_CUT)] + _CUT
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

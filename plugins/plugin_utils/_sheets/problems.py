@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...module_utils._core.errors import FleetError
-from .._report.text import counted
+from ...module_utils._core.wording import counted
 
 # Up to this many rows with the same problem get a line each.
 _ROWS_LISTED_APART = 10

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...module_utils._core.names import host_ranges
+from ...module_utils._core.wording import counted
 from .._report.table import columns
-from .._report.text import counted, duration, printable, utc
+from .._report.text import duration, printable, utc
 from .acceptance import counts_line, facts_line
 from .document import US
 

@@ -10,11 +10,11 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ...module_utils._core.names import host_ranges
+from ...module_utils._core.wording import counted
 from .._fleet.state_dir import locked
 from .._report.files import write_reports
 from .._report.report import Report
 from .._report.table import table_lines
-from .._report.text import counted
 
 _MOST_LISTED = 100
 _MOST_NAMED_IN_A_FAILURE = 5

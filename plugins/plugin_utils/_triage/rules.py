@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from ...module_utils._core.durations import DAY
 from ...module_utils._core.findings import Action, Finding, Verdict
-from .._report.text import counted
+from ...module_utils._core.wording import counted
 from .causes import Diagnosis
 from .evidence import Evidence, Json
 from .network import why_no_network_boot

@@ -9,12 +9,13 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils._core.names import host_ranges, some_of
+from ...module_utils._core.wording import counted
 from .._ledger.records import Entry, Stage
 from .._repair.policy import budget
 from .._repair.policy.draft import Draft
 from .._repair.policy.upgrades import batches, cases
 from .._report.document import LONGEST_TEXT
-from .._report.text import counted, printable
+from .._report.text import printable
 from .survey import Notes
 
 

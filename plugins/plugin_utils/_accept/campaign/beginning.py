@@ -7,10 +7,11 @@ from typing import Any
 
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.names import host_ranges
+from ....module_utils._core.wording import counted
 from ..._bringup.unaccepted import unaccepted_hosts
 from ..._fleet.state_dir import locked
 from ..._fleet.warning import warn
-from ..._report.text import counted, duration
+from ..._report.text import duration
 from .. import levels
 from ..settings import AcceptSettings
 from .books import Past

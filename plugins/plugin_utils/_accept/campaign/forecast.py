@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from ....module_utils._core.names import host_ranges
-from ..._report.text import counted, duration
+from ....module_utils._core.wording import counted
+from ..._report.text import duration
 from .. import levels
 from ..levels import Step
 from .progress import by_reason

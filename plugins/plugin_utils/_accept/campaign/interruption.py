@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from ..._report.text import counted
+from ....module_utils._core.wording import counted
 from .progress import clock_time
 from .state import Node
 

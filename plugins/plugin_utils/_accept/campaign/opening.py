@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.names import host_ranges
-from ..._report.text import counted
+from ....module_utils._core.wording import counted
 from ..settings import PREFIX, AcceptSettings
 from .journal import Journal
 from .lease import Lease

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from ....module_utils._core.names import host_ranges
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.results import Status
-from ..._report.text import counted, printable
+from ..._report.text import printable
 from .state import Node, Route
 
 _LEAST_SECONDS, _MOST_SECONDS = 20, 3600

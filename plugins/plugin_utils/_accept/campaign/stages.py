@@ -6,8 +6,8 @@ from collections.abc import Callable
 from enum import Enum
 
 from ....module_utils._core.names import host_ranges
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.orders import Order, Team
-from ..._report.text import counted
 from .. import levels
 from ..levels import Step
 from ..search.search import next_teams

@@ -8,8 +8,9 @@ from typing import Any
 
 from ....module_utils._core.findings import Verdict, worst_first
 from ....module_utils._core.names import host_ranges
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.results import Status
-from ..._report.text import counted, printable
+from ..._report.text import printable
 from ..records import Run, Server
 from ..settings import FAILED, NOT_TESTED
 

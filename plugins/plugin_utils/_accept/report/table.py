@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from ....module_utils._core.findings import Finding, worst_first
 from ....module_utils._core.names import host_ranges, natural_key
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.results import Status
 from ..._report.table import columns
-from ..._report.text import counted, duration, printable
+from ..._report.text import duration, printable
 from ..records import Outcome, Run, Server
 from .readings import judgement, readings_of
 from .serials import doubts_about_serials, parts_at

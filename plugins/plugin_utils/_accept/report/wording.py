@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ....module_utils._core.findings import Action, Finding, Verdict, worst_first
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.results import Status
-from ..._report.text import counted
 from ..records import Outcome, Run, Server
 
 RESULTS = (Status.FAILED, Status.NOT_TESTED, Status.PASSED)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ....module_utils._core.findings import Action, Finding, Verdict
 from ....module_utils._core.names import host_ranges, some_of
-from ..._report.text import counted
+from ....module_utils._core.wording import counted
 from ..judging.outcomes import NAMES_WIDTH
 from .progress import Cohort
 from .samples import NODE, Grade, Sample

@@ -11,13 +11,13 @@ from typing import Any
 
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.findings import worst_verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.connection import UFM
 from ....module_utils._fabric.forwarding import ForwardingTables
 from ....module_utils._fabric.graph import from_data, to_data
 from ....module_utils._fabric.model import Fabric
 from ....module_utils._fabric.port_counters import Counters
 from ....module_utils._node.flows.runner import Timetable
-from ..._report.text import counted
 from ..action import FabricAction
 from ..findings import MOST_IN_A_RESULT
 from ..graph_file import Section

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..._report.text import counted
+from ....module_utils._core.wording import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from . import symptoms

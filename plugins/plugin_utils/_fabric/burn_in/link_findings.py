@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import port_and_position
 from ....module_utils._fabric.port_counters import LINK_DOWNED, RECOVERIES
-from ..._report.text import counted
 from ..findings import FabricFinding
 from . import symptoms
 from .coverage import Evidence

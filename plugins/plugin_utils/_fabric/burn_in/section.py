@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ....module_utils._core.findings import Verdict
-from ..._report.text import counted
+from ....module_utils._core.wording import counted
 from ..findings import FabricFinding
 from ..graph_file import Section
 from .campaign import Campaign

@@ -8,9 +8,9 @@ from typing import Any
 
 from ....module_utils._core.findings import Action, Verdict, worst_verdict
 from ....module_utils._core.names import natural_key
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.model import End, Fabric
 from ....module_utils._fabric.tiers import find_tiers
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..graph_file import Section
 from ..symptom import Symptom

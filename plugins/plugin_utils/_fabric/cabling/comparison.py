@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ....module_utils._core.findings import Action, Verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.model import ISOLATED, Cable, End, cable
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from .differences import Differences, find_differences

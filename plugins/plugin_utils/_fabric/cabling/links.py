@@ -8,8 +8,8 @@ from functools import cache
 from typing import NamedTuple, TypeVar
 
 from ....module_utils._core.findings import Action, Verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.model import INACTIVE, ISOLATED, LANE_GBPS, Link, Node
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from .directory import family

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from ....module_utils._core.findings import Action, Verdict
 from ....module_utils._core.names import natural_key
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import faceplate, position
 from ....module_utils._fabric.model import Cable, End, cable
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from .directory import as_guid

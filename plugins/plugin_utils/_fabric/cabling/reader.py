@@ -10,7 +10,7 @@ from typing import Any
 
 from ....module_utils._core.errors import FleetError
 from ....module_utils._core.identifiers import is_scientific
-from ..._report.text import counted
+from ....module_utils._core.wording import counted
 from ..._sheets import cells, limits
 from ..._sheets.csv_reader import read_csv
 from ..._sheets.grid import Grid

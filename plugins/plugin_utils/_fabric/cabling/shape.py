@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from ....module_utils._core.findings import Action, Verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.model import End
 from ....module_utils._fabric.tiers import LEAF, find_islands
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from .comparison import UNCONFIRMED

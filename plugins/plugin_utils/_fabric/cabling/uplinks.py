@@ -8,9 +8,9 @@ from statistics import median_high
 
 from ....module_utils._core.findings import Action, Verdict
 from ....module_utils._core.names import natural_key
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import faceplate
 from ....module_utils._fabric.model import Cable, End
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from .directory import family

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from ....module_utils._core.durations import HOUR
 from ....module_utils._core.findings import Action, Verdict
 from ....module_utils._core.names import natural_key
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.connection import UFM
 from ....module_utils._fabric.labels import port_name
 from ....module_utils._fabric.look import Look
 from ....module_utils._fabric.model import Cable, Fabric
 from ....module_utils._fabric.port_counters import Counters
 from ....module_utils._fabric.routing import FAT_TREE_ENGINES
-from ..._report.text import counted, duration
+from ..._report.text import duration
 from ..findings import FabricFinding
 from ..graph_file import Section
 from ..isolation.record import Isolation

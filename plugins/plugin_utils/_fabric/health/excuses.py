@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.connection import UFM
 from ....module_utils._fabric.model import Cable, End, Fabric
 from ....module_utils._fabric.port_counters import LINK_DOWNED
 from ....module_utils._fabric.sensors import SwitchSensors
-from ..._report.text import counted
 from ..isolation.record import NOT_APPLIED, RESTORED, Isolation
 from . import symptoms
 from .history import History, Incident

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ....module_utils._core.findings import Finding
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import port_name
 from ....module_utils._fabric.look import COUNTERS, Look
 from ....module_utils._fabric.model import ISOLATED, End, Fabric
 from ....module_utils._fabric.port_counters import LINK_DOWNED, SYMBOL_ERRORS
-from ..._report.text import counted
 from ..findings import FabricFinding
 from . import symptoms
 from .history import WHOLE, History

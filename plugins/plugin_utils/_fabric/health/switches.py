@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....module_utils._core.names import host_ranges
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import position
 from ....module_utils._fabric.look import Look
 from ....module_utils._fabric.model import Fabric, Node
 from ....module_utils._fabric.sensors import OK, SwitchSensors
-from ..._report.text import counted
 from ..findings import FabricFinding
 from ..symptom import Symptom
 from . import event_kinds, symptoms

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.model import Cable, Node
-from ..._report.text import counted
 from .network import Network, Share
 from .paths import Reach
 from .situation import Limits, Situation, setting

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....module_utils._core.errors import FleetError
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.connection import DIAGS
 from ....module_utils._fabric.port_orders import Order, Receipt
-from ..._report.text import counted
 from .addressing import Addresses
 from .network import Network
 from .obstacles import missing_switch, partial_discovery

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from ....module_utils._core.findings import Action, Finding, Verdict, worst_verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import port_and_position
 from ....module_utils._fabric.model import Cable
-from ..._report.text import counted, utc
+from ..._report.text import utc
 from ..findings import MOST_IN_A_RESULT, FabricFinding
 from ..graph_file import Section
 from .obstacles import OBSTACLES

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from ....module_utils._core.durations import HOUR
 from ....module_utils._core.scheduling import PLANNED_REASONS, REASON_PREFIX, Cap, Holder, NodeState
+from ....module_utils._core.wording import counted
 from ..._ledger.records import Case, Entry, Kind, Mark, Purpose, Stage
-from ..._report.text import counted
 from ..settings import Settings
 from . import rules
 from .draft import Draft

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ....module_utils._core.findings import Action, strongest_action
+from ....module_utils._core.wording import counted
 from ..._ledger.records import FIXES, Work
-from ..._report.text import counted, duration
+from ..._report.text import duration
 from . import attempts, rules
 from .server import Server
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ....module_utils._core.findings import Verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.results import Status
 from ..._accept.levels import TESTS
 from ..._accept.records import Run, Server
@@ -16,7 +17,7 @@ from ..._accept.report.methods import method_of, options_in_words
 from ..._accept.report.serials import accused_parts, doubts_about_serials
 from ..._accept.report.sheets import dates_of
 from ..frame.frame import render_page
-from ..text import counted, utc
+from ..text import utc
 from .plots import AXIS, WIDTH, Plot, plot_of
 from .register import registers_of
 

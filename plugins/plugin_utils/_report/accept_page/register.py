@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ....module_utils._core.metrics import Metric
+from ....module_utils._core.wording import counted
 from ....module_utils._node.accept.results import Status
 from ..._accept.records import Reading, Server
 from ..._accept.report.distributions import Distribution
 from ..._accept.report.methods import method_of
 from ..._accept.report.readings import figure, figure_of, limit_in_words, worst_readings
 from ..._accept.report.sheets import dates_of
-from ..text import counted, utc
+from ..text import utc
 
 _ROWS_IN_A_TABLE = 200
 """A browser lays out only the tables that are in sight."""

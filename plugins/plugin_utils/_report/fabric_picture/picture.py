@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ....module_utils._core.findings import Verdict
+from ....module_utils._core.wording import counted
 from ....module_utils._fabric.labels import position
 from ....module_utils._fabric.model import Cable, Fabric
 from ..._fabric.findings import FabricFinding
 from ..frame.frame import render_part
-from ..text import counted
 from .layout import BETWEEN_BANDS, TILE_HEIGHT, WIDTH, Box, Layout, lay_out
 
 PICTURE = Path(__file__).parent

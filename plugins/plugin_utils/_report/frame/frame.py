@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from ....module_utils._core.findings import Action
 from ....module_utils._core.names import host_ranges
-from ..text import counted
+from ....module_utils._core.wording import counted
 
 ACTION_LABELS = {
     Action.NONE.value: "",

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ....module_utils._core.wording import counted
 from ..fabric_picture.picture import PICTURE, fabric_picture
 from ..frame.frame import render_page
 from ..report import Report
-from ..text import counted
 from .details import page_data
 from .racks import arrange, short_label
 

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ....module_utils._core.wording import counted
 from ..._ledger.records import Books, Purpose
 from ..._ledger.serials import printed_serial
 from ..._status import table
 from ..._status.trends import Spell, Trends
 from ..frame.frame import render_page
 from ..listing.listing import LISTING
-from ..text import counted, duration
+from ..text import duration
 from . import chart
 
 _MOST = {"cases": 2000, "causes": 15, "offenders": 15, "faults": 3}

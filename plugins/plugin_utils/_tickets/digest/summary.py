@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....module_utils._core.names import host_ranges
+from ....module_utils._core.wording import counted
 from ..._ledger.records import Controls, Event
-from ..._report.text import counted, utc
+from ..._report.text import utc
 from ..markup.document import clean
 
 _MOST_LINES = 40

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from ....module_utils._core.masking import without_secrets
-from ..._report.text import counted, printable
+from ....module_utils._core.wording import counted
+from ..._report.text import printable
 
 # The most lines in a block and the most characters in a line, for each try at making a document fit.
 _CUTS = ((200, 2000), (60, 500), (20, 300), (8, 200), (3, 100), (1, 40))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
+from .....module_utils._core.wording import counted
 from ...._ledger.records import Entry, Kind, Purpose, Stage, Subject, fault_key
-from ...._report.text import counted, stamp
+from ...._report.text import stamp
 from ...observations import Observations
 from .. import faults, parts, rules
 from ..draft import Draft

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .....module_utils._core.durations import HOUR, MINUTE
+from .....module_utils._core.wording import counted
 from ...._ledger.records import Kind, Outcome, Stage, Work
-from ...._report.text import counted
 from .. import attempts, incidents, removal, rules, tickets
 from ..draft import Draft
 from .cable import Cable
