@@ -46,7 +46,7 @@ class CableHistory:
     incidents: dict[str, Incident] = field(default_factory=dict)
     """By the symptom's code."""
     before_zeros: list[Totals | None] = field(default_factory=lambda: [None, None])
-    """For an end whose errors have just fallen to zero: its totals until then, which may come back."""
+    """For an end whose counters have all just fallen to zero: its totals until then, which may come back."""
 
     def add(self, side: int, series: str, rise: Rise) -> None:
         self.rises[side][series] = with_rise(self.rises[side].get(series, []), rise)

@@ -102,21 +102,17 @@ def measure(history: History, counters: Counters, now: float) -> News:
 def _exchange(past: CableHistory, side: int, new: Totals) -> Totals | None:
     """Store an end's totals, and return those to compare them with.
 
-    A source that fails to read a port may give zeros. Only a later look tells that from a reset: every total is back.
+    A source that fails to read a port may give zeros. A later look tells that from a reset: the traffic is back too.
     """
     last, old = past.totals[side], past.before_zeros[side]
     past.totals[side], past.before_zeros[side] = new, None
     if last is None:
         return None
-    if _has_errors(new):
-        is_back = old and all(new.values.get(name, value) >= value for name, value in old.values.items())
+    if any(new.values.values()):
+        is_back = old and all(new.values.get(name, 0) >= was for name, was in old.values.items())
         return old if is_back else last
-    if _has_errors(last):
+    if last.values.get(XMIT_DATA):
         past.before_zeros[side] = last
     elif old and new.at - old.at <= _LONGEST_LAPSE:
         past.before_zeros[side] = old
     return last
-
-
-def _has_errors(totals: Totals) -> bool:
-    return any(map(totals.values.get, WATCHED))

@@ -150,7 +150,7 @@ def with_old_errors(source="diags"):
     return site
 
 
-def show_zeros(site, keeps_traffic):
+def clear_counters(site, keeps_traffic):
     """Returns the true totals."""
     true = {end: site.totals[end] for end in site.cable()}
     site.reset(*true)
@@ -160,15 +160,14 @@ def show_zeros(site, keeps_traffic):
 
 
 @pytest.mark.parametrize("source", ["diags", "ufm"])
-@pytest.mark.parametrize("keeps_traffic", [False, True])
 @pytest.mark.parametrize("pauses", [[HOUR], [MINUTE] * 5])
 @pytest.mark.parametrize(("meanwhile", "codes"), [(0, []), (1, []), (900, ["errors!"])])
-def test_totals_that_are_back_after_zeros_count_from_where_they_were(source, keeps_traffic, pauses, meanwhile, codes):
+def test_totals_that_are_back_after_zeros_count_from_where_they_were(source, pauses, meanwhile, codes):
     site = with_old_errors(source)
-    true = show_zeros(site, keeps_traffic)
+    site.read_as_zeros.update(site.cable())
     assert not any(site.codes(pause) for pause in pauses)
-    site.totals |= true
-    site.add(*true, SymbolErrorCounter=meanwhile)
+    site.read_as_zeros.clear()
+    site.add(*site.cable(), SymbolErrorCounter=meanwhile)
     assert site.codes() == site.codes() == codes
 
 
@@ -176,7 +175,7 @@ def test_totals_that_are_back_after_zeros_count_from_where_they_were(source, kee
 @pytest.mark.parametrize("amount", [300, 5000])
 def test_errors_after_a_true_reset_count_from_zero(keeps_traffic, amount):
     site = with_old_errors()
-    show_zeros(site, keeps_traffic)
+    clear_counters(site, keeps_traffic)
     assert site.codes() == []
     site.add(*site.cable(), SymbolErrorCounter=amount)
     (found,) = site.look()
@@ -184,13 +183,32 @@ def test_errors_after_a_true_reset_count_from_zero(keeps_traffic, amount):
     assert f"rose by {amount:,} " in found.finding.message
 
 
-@pytest.mark.parametrize(("keeps_traffic", "pauses"), [(False, [MINUTE]), (True, [HOUR, HOUR])])
-def test_the_old_errors_again_are_new_if_the_traffic_started_anew_or_the_zeros_lasted(keeps_traffic, pauses):
+@pytest.mark.parametrize("keeps_traffic", [False, True])
+def test_the_old_errors_again_after_a_reset_are_new(keeps_traffic):
     site = with_old_errors()
-    show_zeros(site, keeps_traffic)
-    assert not any(site.codes(pause) for pause in pauses)
+    clear_counters(site, keeps_traffic)
+    assert site.codes(MINUTE) == []
     site.add(*site.cable(), SymbolErrorCounter=5000, LinkDownedCounter=20)
     assert site.codes() == ["flapping!"]
+
+
+def test_zeros_that_lasted_are_the_baseline():
+    site = with_old_errors()
+    site.read_as_zeros.update(site.cable())
+    assert site.codes(HOUR) == site.codes(HOUR) == []
+    site.read_as_zeros.clear()
+    assert site.codes() == ["flapping!"]
+
+
+@pytest.mark.parametrize("keeps_traffic", [False, True])
+def test_a_counter_that_fills_up_again_after_a_reset_has_grown(keeps_traffic):
+    site = Watched("diags")
+    site.add(*site.cable(), SymbolErrorCounter=65535)
+    site.look()
+    true = clear_counters(site, keeps_traffic)
+    site.look()
+    site.totals |= true
+    assert "errors!" in site.codes()
 
 
 def test_a_history_without_the_totals_before_zeros_is_read(tmp_path):
