@@ -57,7 +57,7 @@ def boot_step(visit: Visit, device: str, persistent: bool) -> Step:
     if current == wanted and not would_boot_legacy:
         return Step(result=asdict(current))
     if visit.memo.get("sent"):
-        return _after_the_write(visit, wanted, current)
+        return _after_the_write(visit, wanted, current, would_boot_legacy)
 
     _check_offered(boot, wanted)
     step = Step(result=asdict(wanted), changed=True, before=asdict(current), after=asdict(wanted))
@@ -65,25 +65,28 @@ def boot_step(visit: Visit, device: str, persistent: bool) -> Step:
         with contextlib.suppress(UnansweredWriteError):
             visit.server.client.patch(uri, {"Boot": {**wanted.to_redfish(), **mode}})
             visit.memo["answered"] = True
-        visit.memo.update(sent=True, device_before=current.device)
+        visit.memo.update(sent=True, before=asdict(current))
         step.waiting_for = "the BMC to show the boot override"
     return step
 
 
-def _after_the_write(visit: Visit, wanted: Override, current: Override) -> Step:
+def _after_the_write(visit: Visit, wanted: Override, current: Override, would_boot_legacy: bool) -> Step:
+    waiting = Step(waiting_for="the BMC to show the boot override")
+    if would_boot_legacy:
+        return waiting
     # Some Supermicros show a UEFI network boot under this name. Where it stood there before, it proves no write.
     is_renamed = visit.server.manufacturer == "supermicro" and (wanted.device, current.device) == (
         "Pxe",
         "UefiBootNext",
     )
-    if is_renamed and (visit.memo.get("answered") or visit.memo["device_before"] != current.device):
+    if is_renamed and (visit.memo.get("answered") or visit.memo["before"] != asdict(current)):
         current = replace(current, device=wanted.device)
         if current == wanted:
             return Step(result=asdict(current))
     if not wanted.persistent and current == Override(wanted.device, persistent=True):
         warning = f"The BMC made the one-time boot from {wanted.device} persistent. Set the device to None afterwards."
         return Step(result={**asdict(current), "warnings": [warning]})
-    return Step(waiting_for="the BMC to show the boot override")
+    return waiting
 
 
 def _mode(server: Server, boot: Json) -> Json:

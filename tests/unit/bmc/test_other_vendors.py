@@ -183,6 +183,15 @@ def test_a_supermicros_earlier_uefi_boot_does_not_pass_for_the_one_that_was_aske
     assert "Gave up waiting for the BMC to show" in run(bmc, boot("Pxe", persistent), wait=0.05)["msg"]
 
 
+@pytest.mark.parametrize(("mode", "has_failed"), [("UEFI", False), ("Legacy", True)])
+def test_a_supermicros_unanswered_write_counts_if_the_override_changed_and_is_for_uefi(bmc, mode, has_failed):
+    shown = {"BootSourceOverrideEnabled": "Once", "BootSourceOverrideTarget": "UefiBootNext"}
+    bmc.documents[SYSTEM].update(Manufacturer="Supermicro", Boot={**shown, "BootSourceOverrideMode": mode})
+    bmc.hooks["PATCH", SYSTEM] = lambda _: bmc.documents[SYSTEM]["Boot"].update(BootSourceOverrideEnabled="Continuous")
+
+    assert run(bmc, boot("Pxe", persistent=True), wait=0).get("failed", False) == has_failed
+
+
 def test_a_supermicro_takes_settings_at_the_bios_and_shows_them_as_pending(bmc):
     bmc.documents[SYSTEM]["Manufacturer"] = "Supermicro"
     bmc.hooks["PATCH", BIOS] = bmc.hooks.pop(("PATCH", PENDING))
