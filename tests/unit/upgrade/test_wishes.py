@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
@@ -32,6 +34,15 @@ def test_each_model_has_its_own_canary_and_an_idle_one_is_preferred(fleet):
     planned = [" ".join(each.name for each in batch) for batch in batches.all_batches(draft, hosts, 2)]
 
     assert planned == ["gpu2", "gpu5", "gpu1 gpu3", "gpu4", "gpu6 gpu7", "gpu8"]
+
+
+def test_a_plan_finds_the_place_of_each_host_only_once(fleet, monkeypatch):
+    fleet.run()
+    draft = Draft(fleet.books, fleet.scheduler.nodes(), fleet.settings, 8, fleet.now)
+    hosts = [batches.Candidate(name, "firmware", None, each.rack) for name, each in fleet.machines.items()]
+    monkeypatch.setattr(batches, "_place", place := Mock(wraps=batches._place))
+
+    assert len(batches.all_batches(draft, hosts, 1)) == place.call_count == len(hosts)
 
 
 def test_firmware_is_current_only_if_all_that_was_asked_says_so():

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from .....module_utils._core.findings import Verdict
 from .....module_utils._core.names import natural_key
@@ -58,17 +59,12 @@ def free(draft: Draft, waiting: Sequence[Candidate]) -> list[Candidate]:
 
 def next_batch(draft: Draft, waiting: Sequence[Candidate], proven: Proven, most: int) -> list[Candidate]:
     """Empty if there is no room, or no host that may be taken."""
-    return _choose(draft, free(draft, waiting), proven, min(most, budget.room_for_upgrades(draft)))
+    return next(_batches(draft, waiting, proven, min(most, budget.room_for_upgrades(draft))), [])
 
 
 def all_batches(draft: Draft, waiting: Sequence[Candidate], size: int, tried: Proven = ()) -> list[list[Candidate]]:
     """If every batch passes, and nothing else changes."""
-    left, batches, proven = free(draft, waiting), [], set(tried)
-    while batch := _choose(draft, left, proven, size):
-        batches.append(batch)
-        proven.update(each.kind for each in batch)
-        left = [each for each in left if each not in batch]
-    return batches
+    return list(_batches(draft, waiting, tried, size))
 
 
 def with_a_canary_first(ready: Mapping[str, Candidate], proven: Proven) -> list[str]:
@@ -77,14 +73,20 @@ def with_a_canary_first(ready: Mapping[str, Candidate], proven: Proven) -> list[
     return untried[:1] or list(ready)
 
 
-def _choose(draft: Draft, left: Sequence[Candidate], proven: Proven, size: int) -> list[Candidate]:
-    if not left or size < 1:
-        return []
-    if untried := [each for each in left if each.kind not in proven]:
-        # An idle one gives its answer soonest.
-        return [min(untried, key=lambda each: (not each.is_named_canary, _has_jobs(draft, each), _place(each)))]
-    rack = min(left, key=_place).rack
-    return sorted((each for each in left if each.rack == rack), key=_place)[:size]
+def _batches(draft: Draft, waiting: Sequence[Candidate], proven: Proven, size: int) -> Iterator[list[Candidate]]:
+    if size < 1:
+        return
+    hosts = sorted(free(draft, waiting), key=_place)
+    untried = (each for each in hosts if each.kind not in proven)
+    canaries: dict[tuple[str, str | None], Candidate] = {}
+    # An idle one gives its answer soonest.
+    for candidate in sorted(untried, key=lambda each: (not each.is_named_canary, _has_jobs(draft, each))):
+        canaries.setdefault(candidate.kind, candidate)
+    yield from ([canary] for canary in canaries.values())
+    rest = (each for each in hosts if each is not canaries.get(each.kind))
+    for _, in_rack in groupby(rest, key=lambda each: each.rack):
+        rack = list(in_rack)
+        yield from (rack[start : start + size] for start in range(0, len(rack), size))
 
 
 def _is_only_degraded(case: Case) -> bool:
