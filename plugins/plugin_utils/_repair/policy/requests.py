@@ -13,6 +13,9 @@ _COOLING = "Restore the cooling of {host}: check its fans, its airflow and the t
 _SUPPLY = "Check the cord and the feed of the power supply ({part}) of {host}, and replace the supply if they are good."
 _GPU_POWER = "Reseat the power cables of the GPUs in {host}."
 _CABLE = "Clean and reseat both ends of the cable at {part} of {host}, and replace it if that was done before."
+_HOT_CABLE = "Check the airflow at {part} of {host}, and replace the hot transceiver if that is good."
+_SLOWED = "Check the power delivery and the cooling of {host}, and replace the GPU ({part}) if they are good."
+_FILESYSTEM = "Check and repair the filesystem ({part}) of {host}, and replace its drive if that has errors."
 _DIMM = "Replace the memory module that the error names ({part}) in {host}."
 _DRIVE = "Replace the drive that the error names ({part}) in {host}."
 _CARD = "Reseat the card ({part}) in {host} with its riser and cables, and replace it if that was done before."
@@ -21,6 +24,14 @@ _BASEBOARD = "Have the vendor test the GPU baseboard of {host} ({part}), and rep
 _VENDOR = "Have the vendor diagnose {host} with the support bundle, starting at {part}."
 _CONFIGURATION = "Correct the configuration of {host}, or its profile if that is what is wrong: {message}."
 
+_BY_CHECK_AND_CODE = {
+    ("disk_space", "read-only"): _FILESYSTEM,
+    ("fabric_cables", "overheated"): _HOT_CABLE,
+    ("fabric_ports", "missing"): _CARD,
+    ("gpu_ecc_mode", "awaits reboot"): _CONFIGURATION,
+    ("gpu_slowdown", "hardware"): _SLOWED,
+}
+"""Where the tables below would ask for the wrong thing."""
 _BY_CODE = (
     (("no power input",), _POWER),
     (("no power", "power brake", "Xid 54"), _GPU_POWER),
@@ -29,7 +40,8 @@ _BY_CODE = (
     (("power", "supply missing"), _SUPPLY),
     (("dimm", "memory"), _DIMM),
     (("drive", "boot drive", "RAID"), _DRIVE),
-    (("filesystem",), "Check and repair the filesystem ({part}) of {host}, and replace its drive if that has errors."),
+    (("filesystem",), _FILESYSTEM),
+    (("transceiver hot", "hot transceiver"), _HOT_CABLE),
     (("transceiver", "cable"), _CABLE),
     (("gpu missing",), _BASEBOARD),
     (("gpu fault",), _GPU),
@@ -123,10 +135,10 @@ def still_there(server: Server, seen: str) -> str:
 
 
 def _wording(fault: Finding) -> str:
+    if (fault.check, fault.code) in _BY_CHECK_AND_CODE:
+        return _BY_CHECK_AND_CODE[fault.check, fault.code]
     if fault.action is Action.FIX_CONFIG or fault.check in ("mounts", "lustre", "disk_space"):
         return _CONFIGURATION
-    if fault.check == "fabric_ports" and fault.code == "missing":
-        return _CARD
     # A GPU's memory is no DIMM.
     is_gpu_memory = fault.check.startswith("gpu_") and "memory" in fault.code
     by_code = [text for words, text in _BY_CODE if not is_gpu_memory and _has_word(fault.code, words)]

@@ -150,6 +150,12 @@ def test_a_silent_host_whose_bmc_has_no_power_is_a_power_ticket(fleet):
         ("bmc_census", "dimm missing", "Replace the memory module"),
         ("bmc_fans", "fan", "Replace the fan"),
         ("mounts", "hung", "Correct the configuration"),
+        ("disk_space", "read-only", "Check and repair the filesystem"),
+        ("fabric_cables", "overheated", "Check the airflow"),
+        ("adapter_log", "transceiver hot", "Check the airflow"),
+        ("fabric_links", "hot transceiver", "Check the airflow"),
+        ("gpu_slowdown", "hardware", "Check the power delivery and the cooling"),
+        ("gpu_ecc_mode", "awaits reboot", "Correct the configuration"),
         ("a_script", "{odd}", "Have the vendor diagnose"),
     ],
 )
