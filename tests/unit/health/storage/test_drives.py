@@ -213,3 +213,10 @@ def test_a_damaged_report_crashes_nothing(tmp_path_factory, text):
 def test_real_reports_get_their_verdicts(captures, name, expected):
     explanation = explain_file(captures / "node" / "smart" / f"{name}.json")
     assert (explanation.kinds, briefly(explanation.findings)) == (["smartctl -j"], expected)
+
+
+@pytest.mark.parametrize(("reply", "parts"), [(nvme(), {"drive nvme0": "S1"}), (report(serial_number=None), {})])
+def test_a_drive_that_gives_no_serial_does_not_pass_for_a_new_one(system, smart, reply, parts):
+    system.install("smartctl", reply)
+    smart()
+    assert smart.health.parts == parts

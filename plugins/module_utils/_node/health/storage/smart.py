@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...._core.findings import Action, Verdict
+from ...._core.identifiers import unless_placeholder
 from ..check import UNREADABLE, Check, Problem, Symptom, Threshold
 from ..node import Node
 from .parsers.smartctl import SmartReport
@@ -34,8 +35,8 @@ def _smart(node: Node) -> Iterator[Problem]:
     for name, reason in reports.failures.items():
         yield UNREADABLE.at(name, f"the health of {name} cannot be read", [reason])
     for name, report in reports.results.items():
-        if report.serial:
-            node.parts[f"drive {name}"] = report.serial
+        if serial := unless_placeholder(report.serial):
+            node.parts[f"drive {name}"] = serial
         evidence = [f"{report.model}, serial {report.serial}"]
         for symptom, text in (*_warnings(report), *_wear(report, node)):
             yield symptom.at(name, f"{name} {text}", evidence)
