@@ -121,9 +121,8 @@ import glob
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._ansible.errors import failing_cleanly
+from ..module_utils._ansible.unlogged import UnloggedModule
 from ..module_utils._core.errors import FleetError
 from ..module_utils._jobs.case import Case
 from ..module_utils._jobs.hosts.snapshot import from_task_results
@@ -142,13 +141,9 @@ ARGUMENT_SPEC: dict[str, Any] = {
 }
 
 
-class _UnloggedModule(AnsibleModule):
-    def _log_invocation(self) -> None:
-        """Ansible would copy every host's logs and stacks into this host's journal."""
-
-
 def main() -> None:
-    module = _UnloggedModule(ARGUMENT_SPEC, supports_check_mode=True)  # type: ignore[no-untyped-call]
+    # Ansible would copy every host's logs and stacks into this host's journal.
+    module = UnloggedModule(ARGUMENT_SPEC, supports_check_mode=True)  # type: ignore[no-untyped-call]
     options = module.params
     # Or they would all travel back with the result.
     results_by_host = options.pop("hosts")

@@ -12,3 +12,6 @@ class UnloggedModule(AnsibleModule):
 
     def log(self, msg: Any, log_args: Any = None) -> None:
         pass
+
+    def _log_invocation(self) -> None:
+        """Ansible would still search large options for secrets, for a line that is then dropped."""
