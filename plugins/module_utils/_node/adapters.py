@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._core.names import natural_key
 from . import pci
 from .system import System
 
@@ -57,7 +58,7 @@ class Adapter:
 
 
 def read_adapters(system: System) -> dict[str, Adapter]:
-    names = sorted((entry.name for entry in system.path(DIRECTORY).glob("*")), key=in_natural_order)
+    names = sorted((entry.name for entry in system.path(DIRECTORY).glob("*")), key=natural_key)
     return {name: _adapter(system, name) for name in names}
 
 
@@ -85,11 +86,6 @@ def move_next_to(system: System, name: str) -> None:
     with contextlib.suppress(OSError, ValueError):
         bits = int(mask.replace(",", ""), 16)
         os.sched_setaffinity(0, [cpu for cpu in range(bits.bit_length()) if bits >> cpu & 1])
-
-
-def in_natural_order(name: str) -> str:
-    """A key that puts mlx5_9 before mlx5_10."""
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(9), name)
 
 
 def _adapter(system: System, name: str) -> Adapter:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...._core.errors import FleetError
 from ...._core.findings import Action, Verdict
-from ...adapters import in_natural_order, without_own_virtual_functions
+from ...._core.names import natural_key
+from ...adapters import without_own_virtual_functions
 from ..check import UNREADABLE, Check, NotApplicableError, Problem, Symptom
 from ..node import Node
 from . import sources, tools
@@ -97,13 +98,19 @@ def _against(
 
 def _is_same(version: str, other: str) -> bool:
     """The tools and the vendor's pages pad with zeros differently: 47.171.0001, 47.171.1."""
-    return in_natural_order(version) == in_natural_order(other)
+    return _by_value(version) == _by_value(other)
 
 
 def _most_common(versions: Mapping[str, str]) -> str:
     """Of two that are equally common, the newer."""
     counts = Counter(versions.values())
-    return max(counts, key=lambda version: (counts[version], in_natural_order(version)))
+    return max(counts, key=lambda version: (counts[version], _by_value(version)))
+
+
+def _by_value(version: str) -> list[str | int]:
+    """Leading zeros make no difference."""
+    parts, _ = natural_key(version)
+    return parts
 
 
 def _distinct(versions: Mapping[str, str]) -> list[str]:

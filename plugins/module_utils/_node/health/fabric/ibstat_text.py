@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ...adapters import Adapter, in_natural_order
+from ...._core.names import natural_key
+from ...adapters import Adapter
 from ...pci import MELLANOX
 from .sources import Listing
 
@@ -16,7 +17,7 @@ _LINK_LAYER = r"(InfiniBand|Ethernet|Unknown)\b"
 def parse_ibstat(text: str) -> Listing:
     _, *pieces = HEADING.split(text)
     bodies = dict(zip(pieces[::2], pieces[1::2]))
-    adapters = [_adapter(name, bodies[name]) for name in sorted(bodies, key=in_natural_order)]
+    adapters = [_adapter(name, bodies[name]) for name in sorted(bodies, key=natural_key)]
     panic = re.search(r"^ibpanic: (?:\[[0-9]+\] )?(.*)", text, re.MULTILINE)
     if panic:
         return Listing(adapters, f"ibstat stopped before the end: {panic[1]}")

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...._core.errors import FleetError
-from ...adapters import DIRECTORY, NETWORK, Adapter, in_natural_order, read_adapters, routable_gid
+from ...._core.names import natural_key
+from ...adapters import DIRECTORY, NETWORK, Adapter, read_adapters, routable_gid
 from ...system import System
 from ..check import NotApplicableError
 from ..node import Node, Probe
@@ -92,7 +93,7 @@ def device_nodes(probe: Probe) -> set[str]:
 def interfaces(probe: Probe) -> dict[str, Interface]:
     """The Ethernet ones."""
     system = probe.system
-    names = sorted((entry.name for entry in system.path(NETWORK).glob("*")), key=in_natural_order)
+    names = sorted((entry.name for entry in system.path(NETWORK).glob("*")), key=natural_key)
     return {
         name: Interface(
             system.read(f"{NETWORK}/{name}/operstate"),
