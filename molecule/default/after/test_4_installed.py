@@ -4,10 +4,17 @@ import shutil
 
 import pytest
 
-from tests.support.cluster import LAB_INVENTORY, Site
+from tests.support.cluster import LAB_INVENTORY, Site, lab, node
 from tests.support.installation import from_git, from_tarball, install
 
 pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", autouse=True)
+def healthy_fleet():
+    """The test of a failing gate leaves a port down."""
+    lab("clear", "fabric-port-down", "gpu004")
+    node("gpu004").check_output("systemctl start gpufleet-check")
 
 
 @pytest.mark.parametrize("source", [from_tarball, from_git])
