@@ -30,7 +30,6 @@ missing=""
 command -v git >/dev/null || missing="$missing git"
 command -v pgrep >/dev/null || missing="$missing procps"
 command -v ssh >/dev/null || missing="$missing openssh-client"
-command -v xorriso >/dev/null || missing="$missing xorriso"
 if may_install; then
     # netplan's parser loads these.
     has_library libgio-2.0.so.0 || missing="$missing libglib2.0-0"
@@ -66,6 +65,20 @@ unpack() {
 
 exists $unpacked/usr/lib/*/libnetplan.so.* || unpack libnetplan1 libnetplan0
 exists $unpacked/usr/lib/python3/dist-packages/cloudinit || unpack cloud-init-base cloud-init
+
+# xorriso makes its medium. Unpacked, it needs no root.
+command -v xorriso >/dev/null || {
+    unpack xorriso
+    for library in libisoburn1 libisofs6 libburn4 libjte2; do
+        unpack "${library}t64" $library
+    done
+    if exists $unpacked/usr/bin/xorriso; then
+        mkdir -p .venv/bin
+        libraries=$(dirname "$PWD"/$unpacked/usr/lib/*/libisoburn.so.1)
+        printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$libraries" "$PWD/$unpacked/usr/bin/xorriso" >.venv/bin/xorriso
+        chmod +x .venv/bin/xorriso
+    fi
+}
 
 if ! exists /usr/lib/postgresql/*/bin/initdb; then
     if ! may_install; then

@@ -1,14 +1,12 @@
 """Make a loopback address as silent as a server that is off. A closed port would answer, with a refusal."""
 
 import contextlib
-import ctypes
 import socket
-import struct
 from pathlib import Path
 
-_SO_ATTACH_FILTER, _SO_DETACH_FILTER = 26, 27
-# One instruction of classic BPF: return 0, which drops the packet.
-_DROP = ctypes.create_string_buffer(struct.pack("HBBI", 0x06, 0, 0, 0))
+# A socket drops the packets whose TTL is below its minimum. A packet filter on TCP would need root on new kernels.
+_IP_MINTTL = 21
+_ANY_TTL, _HIGHEST_TTL = 0, 255
 
 
 class Silence:
@@ -23,9 +21,8 @@ class Silence:
         wanted = set()
         with contextlib.suppress(FileNotFoundError):
             wanted = {path.name for path in self._directory.iterdir()}
-        program = struct.pack("HP", 1, ctypes.addressof(_DROP))
         for name in wanted - self._silent:
-            self.sockets[name].setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, program)
+            self.sockets[name].setsockopt(socket.IPPROTO_IP, _IP_MINTTL, _HIGHEST_TTL)
         for name in self._silent - wanted:
-            self.sockets[name].setsockopt(socket.SOL_SOCKET, _SO_DETACH_FILTER, 0)
+            self.sockets[name].setsockopt(socket.IPPROTO_IP, _IP_MINTTL, _ANY_TTL)
         self._silent = wanted

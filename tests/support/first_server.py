@@ -4,6 +4,7 @@ import base64
 import ctypes
 import hashlib
 import json
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -38,6 +39,8 @@ _UNPACKED = PROJECT / ".venv" / "unpacked"
 
 
 def xorriso(*arguments):
+    if not shutil.which("xorriso"):
+        pytest.skip("`make venv` could not unpack xorriso")
     return subprocess.run(["xorriso", *map(str, arguments)], capture_output=True, text=True, check=True).stdout
 
 
