@@ -31,7 +31,7 @@ class Watched:
         self.now, self.history, self.isolations = 1_800_000_000.0, History(), {}
         self.totals = {end: dict.fromkeys(ERROR_BITS, 0) | {"PortXmitData": 10**12} for end in self.fabric.link_at}
         self.log, self.silent, self.is_frozen = [], set(), False
-        self.read_as_zeros = set()
+        self.read_as_zeros, self.unreported = set(), set()
 
     def cable(self, one="leaf-g0-r0", other="spine-p0-1"):
         return cable_between(self.whole, one, other)
@@ -88,7 +88,8 @@ class Watched:
             port.gauges = (gauges or {}).get(end, {})
             self.totals[end]["PortXmitData"] += 0 if self.is_frozen else _A_QUERY
             for name, value in self.totals[end].items():
-                port.note(name, 0 if end in self.read_as_zeros else value)
+                if name not in self.unreported:
+                    port.note(name, 0 if end in self.read_as_zeros else value)
         events = read_event_log("".join(self.log[-last_lines:])) if self.fabric.source == "ufm" else None
         look = Look(Counters(ports), events, **parts)
         self.section = examine(self.fabric, look, self.history, self.isolations, rules or Rules(), self.now)

@@ -111,7 +111,7 @@ def _exchange(past: CableHistory, side: int, new: Totals) -> Totals | None:
     if any(new.values.values()):
         is_back = old and all(new.values.get(name, 0) >= was for name, was in old.values.items())
         return old if is_back else last
-    if last.values.get(XMIT_DATA):
+    if any(last.values.values()):
         past.before_zeros[side] = last
     elif old and new.at - old.at <= _LONGEST_LAPSE:
         past.before_zeros[side] = old

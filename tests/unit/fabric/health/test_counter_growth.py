@@ -192,6 +192,16 @@ def test_the_old_errors_again_after_a_reset_are_new(keeps_traffic):
     assert site.codes() == ["flapping!"]
 
 
+def test_totals_that_are_back_after_zeros_are_no_growth_where_no_traffic_is_counted():
+    site = with_old_errors()
+    site.unreported.add("PortXmitData")
+    assert site.codes() == []
+    site.read_as_zeros.update(site.cable())
+    assert site.codes(MINUTE) == []
+    site.read_as_zeros.clear()
+    assert site.codes() == []
+
+
 def test_zeros_that_lasted_are_the_baseline():
     site = with_old_errors()
     site.read_as_zeros.update(site.cable())
