@@ -21,6 +21,7 @@ _REFERENCE_SIZE, _REFERENCE_BAD_LINKS = 511, 100
 _SMALLEST, _LARGEST = 12, 1023
 # One for each stage that finds some.
 _FEWEST_BAD_SERVERS, _FEWEST_BAD_LINKS = 4, 8
+_MOST_SURPRISES = 10
 
 
 def main(words: Sequence[str]) -> int:
@@ -81,13 +82,21 @@ def _rehearse(options: argparse.Namespace) -> list[Comparison]:
             for comparison in Rehearsal(
                 site, planted, Player(site, logs), f"sqlite:///{site.state}/ledger.sqlite"
             ).run():
-                for surprise in comparison.surprises:
-                    print(f"  {surprise}", flush=True)
+                _tell(comparison.surprises, logs / "surprises.txt")
                 comparisons.append(comparison)
         finally:
             if site.reports.exists():
                 shutil.copytree(site.reports, state)
     return comparisons
+
+
+def _tell(surprises: list[str], log: Path) -> None:
+    with log.open("a") as lines:
+        lines.writelines(f"{surprise}\n" for surprise in surprises)
+    for surprise in surprises[:_MOST_SURPRISES]:
+        print(f"  {surprise}", flush=True)
+    if len(surprises) > _MOST_SURPRISES:
+        print(f"  {len(surprises) - _MOST_SURPRISES} more are in {log}.", flush=True)
 
 
 def _row(each: Comparison) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,13 @@ from rehearsal.bringup.comparison import Accusation
 from rehearsal.bringup.faults import ISOLATED, TICKET
 
 NOT_READY = "not ready"
+_LEFT_OUT = "left out of the report"
 
 
 def in_closing_table(output: str, hosts: Iterable[str]) -> list[Accusation]:
     table = last_table(output)
-    return [Accusation(NOT_READY, (host,)) for host in hosts if host not in table or table[host].status != "ready"]
+    unready = [Accusation(NOT_READY, (host,)) for host, row in table.items() if row.status != "ready"]
+    return unready + _left_out(hosts, table)
 
 
 def in_floor_list(path: Path) -> list[Accusation]:
@@ -26,17 +28,21 @@ def in_floor_list(path: Path) -> list[Accusation]:
         return [Accusation(row["cause"], (row["host"],)) for row in csv.DictReader(rows)]
 
 
-def in_health_report(path: Path, wiring: Wiring) -> list[Accusation]:
+def in_health_report(path: Path, hosts: Iterable[str], wiring: Wiring) -> list[Accusation]:
     report = json.loads(path.read_text())
     found = [each for name, host in report["hosts"].items() for each in _of_host(name, host["findings"])]
-    return found + _of_cables((report["fabric"] or {}).get("findings", []), wiring)
+    for outlier in report["outliers"]:
+        odd_ones = [name for value in outlier["values"] for name in value["hosts"]]
+        found += [Accusation(f"outlier: {outlier['fact']}", (name,)) for name in odd_ones]
+    found += _of_cables((report["fabric"] or {}).get("findings", []), wiring)
+    return found + _left_out(hosts, report["hosts"])
 
 
 def in_fabric_report(path: Path, wiring: Wiring) -> list[Accusation]:
     return _of_cables(json.loads(path.read_text())["findings"], wiring)
 
 
-def in_acceptance_report(path: Path) -> list[Accusation]:
+def in_acceptance_report(path: Path, hosts: Iterable[str]) -> list[Accusation]:
     report = json.loads(path.read_text())
     found = [Accusation(_cause(finding), ()) for finding in _complaints(report["findings"])]
     for server in report["servers"]:
@@ -44,7 +50,7 @@ def in_acceptance_report(path: Path) -> list[Accusation]:
             found.append(Accusation(server["status"], (server["name"],)))
         for test in server["tests"].values():
             found += _of_host(server["name"], test["findings"])
-    return found
+    return found + _left_out(hosts, {server["name"] for server in report["servers"]})
 
 
 def in_ledger(url: str, wiring: Wiring) -> list[Accusation]:
@@ -67,6 +73,10 @@ def under_repair(url: str) -> tuple[list[str], list[str]]:
     subjects = [books.subjects[case.serial] for case in books.cases.values() if case.stage is not Stage.WAITING]
     hosts = sorted(subject.name for subject in subjects if subject.kind is Kind.SERVER)
     return hosts, sorted({subject.name for subject in subjects}.difference(hosts))
+
+
+def _left_out(hosts: Iterable[str], reported: Container[str]) -> list[Accusation]:
+    return [Accusation(_LEFT_OUT, (host,)) for host in hosts if host not in reported]
 
 
 def _books(url: str) -> Books:

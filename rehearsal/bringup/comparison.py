@@ -29,17 +29,22 @@ class Comparison:
 
 
 def compare(stage: str, expected: Iterable[tuple[Planting, str | None]], found: Sequence[Accusation]) -> Comparison:
-    """One fault may show in several ways, so further causes of a faulty subject are no surprise."""
+    """A fault is found when all that it touches is named with its cause. An accusation must be of one fault alone."""
     faults = [(planting, cause) for planting, cause in expected if cause]
-    missed = []
+    missed, explained = [], set()
     for planting, cause in faults:
-        causes = sorted({each.cause for each in found if set(each.subjects) & set(planting.subjects)})
-        if cause not in causes:
-            missed.append(f"{planting} should give [{cause}], and gave {causes or 'nothing'}")
-    faulty = {subject for planting, _cause in faults for subject in planting.subjects}
-    unfounded = [f"nothing explains {each}" for each in found if not each.subjects or set(each.subjects) - faulty]
+        own = [each for each in found if each.subjects and set(each.subjects) <= set(planting.subjects)]
+        named = {subject for each in own if each.cause == cause for subject in each.subjects}
+        if named != set(planting.subjects):
+            missed.append(f"{planting} should give [{cause}], and gave {'; '.join(map(str, own)) or 'nothing'}")
+        explained |= {each for each in own if each.cause in (cause, *planting.kind.symptoms)}
+    unfounded = [f"nothing explains {each}" for each in found if each not in explained]
     return Comparison(stage, len(faults), missed, unfounded)
 
 
 def causes_of(plantings: Iterable[Planting]) -> list[tuple[Planting, str | None]]:
     return [(each, each.kind.cause) for each in plantings]
+
+
+def endings_of(plantings: Iterable[Planting]) -> list[tuple[Planting, str | None]]:
+    return [(each, each.kind.ending) for each in plantings]

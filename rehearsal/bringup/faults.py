@@ -27,6 +27,8 @@ class Kind:
     ending: str | None = None
     """What repair must make of it."""
     is_lasting: bool = False
+    symptoms: tuple[str, ...] = ()
+    """What else may rightly be said of it."""
 
 
 TICKET = "ticket"

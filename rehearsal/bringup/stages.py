@@ -8,10 +8,11 @@ from lab.fabric import faults as fabric_faults
 from lab.light.day_zero import STAGES
 from lab.waiting import wait_until
 from rehearsal.bringup import accusations
-from rehearsal.bringup.comparison import Accusation, Comparison, causes_of, compare
-from rehearsal.bringup.faults import Moment
+from rehearsal.bringup.comparison import Accusation, Comparison, causes_of, compare, endings_of
+from rehearsal.bringup.faults import TICKET, Moment
 from rehearsal.bringup.plantings import Planting, at
 from rehearsal.bringup.site import Site
+from rehearsal.bringup.witness import Witness
 
 _MOST_PASSES = 12
 
@@ -35,16 +36,21 @@ class Rehearsal:
         yield from self._accept()
         yield from self._repair()
 
+    @property
+    def _hosts(self) -> Sequence[str]:
+        return self.site.cluster.names
+
     def _bring_up(self) -> Iterator[Comparison]:
         unbootable, gated = self._plant(Moment.FIRST_BOOT), self._plant(Moment.GATE)
         broken = [each for each in (*unbootable, *gated) if each.kind.cause]
-        unready = accusations.in_closing_table(self.play("site", "--tags", STAGES), self.site.cluster.names)
+        unready = accusations.in_closing_table(self.play("site", "--tags", STAGES), self._hosts)
         yield compare("Servers kept out of service", [(each, accusations.NOT_READY) for each in broken], unready)
         listed = accusations.in_floor_list(self.site.reports / "boot_triage.csv")
         yield compare("Causes of failed first boots", causes_of(unbootable), listed)
 
         self.play("health", *_limit(gated))
-        yield compare("Causes at the gate", causes_of(gated), self._in_health_report("partial/health.json"))
+        found = self._in_health_report("partial/health.json", [each.host for each in gated])
+        yield compare("Causes at the gate", causes_of(gated), found)
 
         self._mend(broken)
         output = self.play("site", "--tags", STAGES, *_limit(broken))
@@ -61,19 +67,31 @@ class Rehearsal:
 
         self._mend([*miscabled, *noisy])
         self.play("fabric", "-e", "fabric_acknowledge=all")
+        # That run forgave whatever it counted, so only the next can show a link that still makes errors.
+        self.play("fabric")
         yield compare("After recabling", [], self._in_fabric_report())
 
     def _accept(self) -> Iterator[Comparison]:
         weak = self._plant(Moment.LOAD)
         self.play("accept")
         (report,) = self.site.reports.glob("acceptance/*/acceptance.json")
-        yield compare("Acceptance", causes_of(weak), accusations.in_acceptance_report(report))
+        yield compare("Acceptance", causes_of(weak), accusations.in_acceptance_report(report, self._hosts))
 
     def _repair(self) -> Iterator[Comparison]:
         failing = self._plant(Moment.SERVICE)
         self.play("health")
-        yield compare("Health in service", causes_of(failing), self._in_health_report("health.json"))
+        yield compare("Health in service", causes_of(failing), self._in_health_report("health.json", self._hosts))
 
+        # Any fix may be tried on a server that ends with a ticket.
+        curable = [each for each in self.plantings if each.kind.ending != TICKET]
+        incurable = {each.host for each in self.plantings if each.kind.ending == TICKET}
+        witness = Witness(self.site.cluster, self.site.fabric, sorted(set(self._hosts) - incurable))
+        self._heal()
+        in_ledger = accusations.in_ledger(self.ledger_url, self.site.fabric.wiring)
+        yield compare("Repair, by the ledger", endings_of(self.plantings), in_ledger)
+        yield compare("Repair, by the hardware", endings_of(curable), witness.deeds())
+
+    def _heal(self) -> None:
         self.play("heal")
         for _ in range(_MOST_PASSES):
             hosts, links = accusations.under_repair(self.ledger_url)
@@ -82,8 +100,6 @@ class Rehearsal:
             wait_until(self._has_no_reboot_under_way, "the reboots to end")
             # Only a pass over the whole fleet looks after the links between switches, and it takes one out at most.
             self.play("heal", *([] if links else ["--limit", ",".join(hosts)]))
-        endings = [(each, each.kind.ending) for each in self.plantings]
-        yield compare("Repair", endings, accusations.in_ledger(self.ledger_url, self.site.fabric.wiring))
 
     def _plant(self, moment: Moment) -> list[Planting]:
         plantings = at(moment, self.plantings)
@@ -111,8 +127,8 @@ class Rehearsal:
     def _has_no_reboot_under_way(self) -> bool:
         return not [*self.site.cluster.reboot_requests.glob("*"), *self.site.cluster.booting.glob("*")]
 
-    def _in_health_report(self, name: str) -> list[Accusation]:
-        return accusations.in_health_report(self.site.reports / name, self.site.fabric.wiring)
+    def _in_health_report(self, name: str, hosts: Sequence[str]) -> list[Accusation]:
+        return accusations.in_health_report(self.site.reports / name, hosts, self.site.fabric.wiring)
 
     def _in_fabric_report(self) -> list[Accusation]:
         return accusations.in_fabric_report(self.site.reports / "fabric.json", self.site.fabric.wiring)
