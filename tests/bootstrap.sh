@@ -14,14 +14,8 @@ may_install() { [ "$(id -u)" = 0 ] && has_apt; }
 has_library() { "$python" -c "import ctypes; ctypes.CDLL('$1')" 2>/dev/null; }
 exists() { [ -e "$1" ]; }
 
-has_lists=false
-fetch_lists() {
-    $has_lists || apt-get update --quiet
-    has_lists=true
-}
-
 install_packages() {
-    fetch_lists
+    apt-get update --quiet
     DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends "$@"
 }
 
@@ -49,12 +43,19 @@ fi
 # installed, cloud-init would take over this machine's network at its next boot.
 unpacked=.venv/unpacked
 
+# With lists of its own, apt needs no root.
+own_apt() {
+    (cd $unpacked && apt-get -oDir::State::Lists="$PWD/lists" -oDir::Cache="$PWD/lists" "$@") >/dev/null 2>&1
+}
+
 # The first of these packages that the system offers.
 unpack() {
-    if may_install; then fetch_lists; fi
-    mkdir -p $unpacked
+    if [ ! -d $unpacked/lists ]; then
+        mkdir -p $unpacked/lists/partial
+        own_apt update || true
+    fi
     for package in "$@"; do
-        if (cd $unpacked && apt-get download --quiet "$package") >/dev/null 2>&1; then
+        if own_apt download "$package"; then
             dpkg-deb --extract $unpacked/"$package"_*.deb $unpacked
             rm $unpacked/"$package"_*.deb
             return
@@ -79,6 +80,7 @@ command -v xorriso >/dev/null || {
         chmod +x .venv/bin/xorriso
     fi
 }
+rm -rf $unpacked/lists
 
 if ! exists /usr/lib/postgresql/*/bin/initdb; then
     if ! may_install; then

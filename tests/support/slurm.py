@@ -96,6 +96,8 @@ class Slurm:
                 extra=extra,
             )
         )
+        # Nothing here uses cgroups, but slurmd loads a plugin for them. That for version 2 needs root and systemd.
+        (directory / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
 
     def __enter__(self) -> "Slurm":
         try:

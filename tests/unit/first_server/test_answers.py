@@ -117,7 +117,9 @@ def test_a_missing_setting_is_named(variable):
         ("", "http://files.example", "first_server_web_dir is not set"),
     ],
 )
-def test_the_medium_needs_exactly_one_way_to_the_bmc(serve_address, web_url, problem):
+def test_the_medium_needs_exactly_one_way_to_the_bmc(serve_address, web_url, problem, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda program: f"/usr/bin/{program}")
+
     [said] = Delivery("https://files.example/u.iso", "a" * 64, serve_address, 8099, web_url, "").problems()
 
     assert problem in said
