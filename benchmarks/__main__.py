@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import traceback
 from collections.abc import Callable
 
 from benchmarks import acceptance, bmcs, fabric, jobs, mirrors, node, repair, report, sheet, slurm, sweep
@@ -32,12 +33,21 @@ def main() -> int:
         parser.error(f"there is no benchmark {', '.join(sorted(unknown))}. Choose from {', '.join(BENCHMARKS)}.")
 
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {sys.version.split()[0]}", flush=True)
-    figures = []
-    for name in arguments.names or BENCHMARKS:
-        for figure in BENCHMARKS[name](arguments.size):
-            print(figure, flush=True)
-            figures.append(figure)
-    return 0 if all(figure.holds for figure in figures) else 1
+    failed = [name for name in arguments.names or BENCHMARKS if not _holds(name, arguments.size)]
+    print(f"Missed or broken: {', '.join(failed)}." if failed else "Every target is met.")
+    return 1 if failed else 0
+
+
+def _holds(name: str, size: int | None) -> bool:
+    """One that breaks must not cost the figures of the others."""
+    try:
+        figures = BENCHMARKS[name](size)
+    except Exception:
+        print(f"BROKEN  {name}\n{traceback.format_exc()}", flush=True)
+        return False
+    for figure in figures:
+        print(figure, flush=True)
+    return all(figure.holds for figure in figures)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def simulate(test: str, seeds: Iterable[int], is_worst_case: bool, count: int = 
     rounds = []
     for seed in seeds:
         world, chance = World(count, seed=seed), random.Random(f"faults {seed}")
-        most = count // 20
+        most = max(1, count // 20)
         bad = chance.sample(world.hosts, most if is_worst_case else chance.randint(0, most))
         for name in bad:
             rail = chance.choice([None, chance.randrange(world.rails)])

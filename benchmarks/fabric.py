@@ -5,7 +5,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.costs import Cost, least, measure, measure_call
+from benchmarks.costs import measure, measure_call
 from benchmarks.figures import Figure, Measured, Targets
 from benchmarks.table_walk import Pair, TableWalk
 from lab.fabric import faults
@@ -31,8 +31,10 @@ def run(hosts: int) -> list[Figure]:
         return [*_burn_in(lab), _cabling(lab)]
 
 
-def _cost_of(lab: FabricLab, tool: str, *arguments: str) -> Cost:
-    return least([measure([str(lab.real_program(tool)), *arguments], lab.directory) for _ in range(REPEATS)])
+def _time_of(lab: FabricLab, tool: str, *arguments: str) -> Measured:
+    """Without its memory, which would be a whole process's against our heap."""
+    command = [str(lab.real_program(tool)), *arguments]
+    return Measured(min(measure(command, lab.directory).wall for _ in range(REPEATS)))
 
 
 def _save_discovery(lab: FabricLab) -> Connection:
@@ -51,7 +53,7 @@ def _cabling(lab: FabricLab) -> Figure:
         f"Reading a saved discovery of {len(lab.wiring.cables)} links and comparing it with the plan",
         measure_call(check, REPEATS).on_the_clock,
         "the time that ibnetdiscover takes to make it",
-        _cost_of(lab, "ibnetdiscover").on_the_clock,
+        _time_of(lab, "ibnetdiscover"),
         "s",
         Targets(most_ratio=1),
         f"It reads both files and finds the one swapped pair, without Ansible's start; best of {REPEATS} each.",
@@ -88,7 +90,7 @@ def _burn_in(lab: FabricLab) -> list[Figure]:
             "Planning that burn-in",
             measure_call(partial(_plan, lab, fabric, tables), rounds=1).on_the_clock,
             "the time that dump_fts takes to read the tables",
-            _cost_of(lab, "dump_fts", "-n").on_the_clock,
+            _time_of(lab, "dump_fts", "-n"),
             "s",
             Targets(most_amount=15),
             "From the text of `dump_fts -n` to the pairs, once.",

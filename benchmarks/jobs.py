@@ -46,7 +46,7 @@ def _diagnosis(program: Path, ranks: int, one_file: bool) -> Figure:
         grep = measure(["grep", "-rcE", "Error|step: +[0-9]+", str(logs)], Path(name))
     diagnosis = json.loads(cost.output)
     if (diagnosis["suspect_ranks"], diagnosis["speed"]["timed_steps"]) != ([guilty], steps):
-        raise SystemExit(f"The diagnosis is wrong: {cost.output}")
+        raise RuntimeError(f"The diagnosis is wrong: {cost.output}")
     what = f"Diagnosing the logs of {ranks} ranks in {'one file' if one_file else 'a file each'}"
     method = f"{size / 1e9:.2f} GB, in which every rank reports {steps} steps in colour and then a traceback."
     targets = Targets(most_amount=30, most_megabytes=300)
@@ -76,7 +76,7 @@ def _restart(program: Path) -> Figure:
         job.wait()
         attempts = job.record["attempts"]
         if job.record["state"] != "finished" or attempts[-1]["hosts"] != ["node1", "node3"]:
-            raise SystemExit(f"The job has not finished on the spare:\n{job.log.read_text()}")
+            raise RuntimeError(f"The job has not finished on the spare:\n{job.log.read_text()}")
     return Figure(
         "A hung job is back at work",
         Measured(attempts[-1]["first_step_at"] - fault_at - _HANG_TIMEOUT, megabytes),

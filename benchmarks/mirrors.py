@@ -36,6 +36,7 @@ def _layer(clients: int, kind: str) -> Figure:
         with ThreadPoolExecutor(clients) as pool:
             list(pool.map(plain.pull, ["library/b"] * clients))
         through_mirror, through_plain = (len(mirror.uplink.downloads(layer)) for layer in (ours, theirs))
+    _require_a_download(through_mirror)
     return Figure(
         f"Downloads of a layer from a {kind} upstream",
         Measured(through_mirror),
@@ -61,6 +62,7 @@ def _objects(clients: int) -> list[Figure]:
             through_mirror, without = (
                 sum(each.size for each in mirror.uplink.downloads(f"/{kind}/{name}")) / _BYTES for name in "ab"
             )
+            _require_a_download(through_mirror)
             figures.append(
                 Figure(
                     f"Bytes of an object from a {kind} upstream",
@@ -73,6 +75,11 @@ def _objects(clients: int) -> list[Figure]:
                 )
             )
     return figures
+
+
+def _require_a_download(copies: float) -> None:
+    if copies < 1:
+        raise RuntimeError("The upstream sent less than one copy, so the mirror was not cold or the count is wrong.")
 
 
 def _conditions(clients: int, kind: str) -> str:

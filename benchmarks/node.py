@@ -50,7 +50,7 @@ def publish_healthy(node: LightNode) -> Measured:
     """Return what that pass took."""
     taken = _run_on(node, "gpufleet", "check", "--publish", "--valid-for", "3600")
     if json.loads(node.read(_VERDICT))["verdict"] != "healthy":
-        raise SystemExit(f"The node is not healthy:\n{node.read(_VERDICT)}")
+        raise RuntimeError(f"The node is not healthy:\n{node.read(_VERDICT)}")
     return taken
 
 
@@ -82,7 +82,7 @@ def _run_on(node: LightNode, *command: str) -> Measured:
     with node.start(*command) as process:
         megabytes = peak_until_it_ends(process, _MEMORY_INTERVAL)
         if process.returncode != 0:
-            raise SystemExit(f"The node is not healthy:\n{''.join(process.communicate())}")
+            raise RuntimeError(f"The node is not healthy:\n{''.join(process.communicate())}")
     return Measured(time.monotonic() - began, megabytes)
 
 

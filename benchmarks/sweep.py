@@ -56,12 +56,12 @@ def run(count: int) -> list[Figure]:
             f"{_listed(cost.wall for cost in delays)} against {_listed(cost.wall for cost in sweeps)}.",
         ),
         growth(
-            "The sweep",
-            large.on_the_clock,
-            sweep.on_the_clock,
+            "Controller CPU of the sweep",
+            large.of_cpu,
+            sweep.of_cpu,
             sizes,
             "s",
-            f"One round. The nodes share the cores. The controller's own CPU grows {large.cpu / sweep.cpu:.1f} times.",
+            f"One round. With the nodes on the same cores, it takes {large.wall:.0f} s against {sweep.wall:.0f}.",
         ),
     ]
 
