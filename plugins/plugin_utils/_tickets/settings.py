@@ -80,6 +80,12 @@ class TicketSettings:
     timeout: float = optional(_seconds, 60)
     search_lag: float = optional(number, 600)
 
+    def __post_init__(self) -> None:
+        if "labels" in self.fields:
+            raise FleetError("fields cannot set labels. Use tickets_labels.")
+        if ours := sorted(self.fields.keys() & {"summary", "description"}):
+            raise FleetError(f"fields cannot set {' or '.join(ours)}, which would hide what the ticket is about.")
+
 
 @dataclass(frozen=True, repr=False)
 class DigestSettings:

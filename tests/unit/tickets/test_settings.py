@@ -28,6 +28,8 @@ MAIL = {"digest_email_to": "a@example.com", "digest_email_from": "b@example.com"
         ({"tickets_project": 'OPS" OR "'}, "tickets_project must be"),
         ({"tickets_token": "hunter2\nHost: x"}, "tickets_token must be"),
         ({"tickets_url": "https://ada:hunter2@localhost"}, "without a user name"),
+        ({"tickets_fields": {"labels": ["gpu"]}}, "tickets_fields cannot set labels. Use tickets_labels"),
+        ({"tickets_fields": {"description": "See the wiki"}}, "tickets_fields cannot set description"),
         ({"tickets_timeout": 0}, "more than 0"),
         ({"tickets_validate_certs": "flase"}, "true or false"),
         ({"digest_slack_url": "localhost/hunter2"}, "digest_slack_url must be a URL"),
