@@ -33,25 +33,35 @@ class Kind:
 
 TICKET = "ticket"
 ISOLATED = "isolated, with a ticket"
+_FAILED = "failed"
+_SLOW_GPU = "gpu_stress: low matmul tflops"
+_ODD_PCIE = "outlier: pcie_links"
 
 OF_SERVERS = (
     *(Kind(name, Moment.FIRST_BOOT, cause) for name, cause in CAUSES.items()),
     Kind("fabric-port-down", Moment.GATE, "fabric_ports: link down"),
     Kind("nvswitch-missing", Moment.GATE, "nvswitch_count: missing"),
-    Kind("pcie-switch-slow", Moment.GATE, "pcie_links: slow"),
+    Kind("pcie-switch-slow", Moment.GATE, "pcie_links: slow", symptoms=(_ODD_PCIE,)),
     Kind("nvme-spare-exhausted", Moment.GATE, "drive_smart: spare exhausted"),
-    Kind("gpu-slow", Moment.LOAD, "gpu_stress: low matmul tflops", TICKET),
-    Kind("gpu-wrong-arithmetic", Moment.LOAD, "gpu_stress: wrong product", TICKET),
-    Kind("gpu-throttles", Moment.LOAD, "gpu_stress: throttled", TICKET),
-    Kind("nvlink-slow", Moment.LOAD, "nvlink: low nvlink busbw", TICKET),
-    Kind("nvlink-errors-under-load", Moment.LOAD, "nvlink_errors: errors", TICKET),
+    Kind("gpu-slow", Moment.LOAD, _SLOW_GPU, TICKET, symptoms=(_FAILED,)),
+    Kind("gpu-wrong-arithmetic", Moment.LOAD, "gpu_stress: wrong product", TICKET, symptoms=(_FAILED,)),
+    Kind("gpu-throttles", Moment.LOAD, "gpu_stress: throttled", TICKET, symptoms=(_FAILED, _SLOW_GPU)),
+    Kind("nvlink-slow", Moment.LOAD, "nvlink: low nvlink busbw", TICKET, symptoms=(_FAILED,)),
+    Kind("nvlink-errors-under-load", Moment.LOAD, "nvlink_errors: errors", TICKET, symptoms=(_FAILED,)),
     Kind("xid-79", Moment.SERVICE, "xid: Xid 79", "healed by reboot"),
     Kind("gpu-remap-pending", Moment.SERVICE, "gpu_remapping: repair pending", "healed by GPU reset"),
-    Kind("pcie-gpu-narrow", Moment.SERVICE, "pcie_links: narrow", "healed by power cycle"),
+    Kind("pcie-gpu-narrow", Moment.SERVICE, "pcie_links: narrow", "healed by power cycle", symptoms=(_ODD_PCIE,)),
     Kind("soft-lockup", Moment.SERVICE, "lockup_log: soft lockup", "healed by reboot"),
     Kind("gpu-remap-failed", Moment.SERVICE, "gpu_remapping: remap failed", TICKET),
     Kind("disk-io-error", Moment.SERVICE, "disk_log: I/O error", TICKET),
-    Kind("nvlink-down", Moment.SERVICE, "nvlink: link down", TICKET, is_lasting=True),
+    Kind(
+        "nvlink-down",
+        Moment.SERVICE,
+        "nvlink: link down",
+        TICKET,
+        is_lasting=True,
+        symptoms=("gpu_topology: weak path",),
+    ),
 )
 DECOYS_OF_SERVERS = (
     Kind("missed-offer", Moment.FIRST_BOOT, None),
