@@ -9,6 +9,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 SCENARIOS := default existing_os
 LAB_TESTS := not slow
+# Many tests wait for a server, which would leave a core idle.
+export PYTEST_XDIST_AUTO_NUM_WORKERS ?= $(shell expr $$(nproc) + 1)
 
 .PHONY: help venv agent demo bench rehearsal year manual picture test test-all lint test-unit test-lab test-cores
 .NOTPARALLEL:
