@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 SCENARIOS := default existing_os
 LAB_TESTS := not slow
 # Many tests wait for a server, which would leave a core idle.
-export PYTEST_XDIST_AUTO_NUM_WORKERS ?= $(shell expr $$(nproc) + 1)
+export PYTEST_XDIST_AUTO_NUM_WORKERS ?= $(shell $(PYTHON) -c 'import os; print(os.cpu_count() + 2)')
 
 .PHONY: help venv agent demo bench rehearsal year manual picture test test-all lint test-unit test-lab test-cores
 .NOTPARALLEL:
@@ -62,7 +62,7 @@ lint: venv ## ruff, mypy and ansible-lint
 	ansible-lint </dev/null
 
 test-unit: venv ## pytest, which needs no lab
-	pytest --numprocesses auto -m "not slow and not lengthy"
+	pytest --numprocesses auto --dist worksteal -m "not slow and not lengthy"
 
 test-lab: venv ## Molecule on the lab; SCENARIOS=name runs one
 	@PYTEST_ADDOPTS='-m "$(LAB_TESTS)" --durations=5' molecule/run.sh $(SCENARIOS)
