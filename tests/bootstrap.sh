@@ -42,6 +42,8 @@ fi
 # Tests judge the first server's settings with netplan's parser and cloud-init's schema. They are only unpacked:
 # installed, cloud-init would take over this machine's network at its next boot.
 unpacked=.venv/unpacked
+# An interrupted run may have left half of them.
+rm -rf $unpacked/lists
 
 # With lists of its own, apt needs no root.
 own_apt() {
@@ -52,7 +54,7 @@ own_apt() {
 unpack() {
     if [ ! -d $unpacked/lists ]; then
         mkdir -p $unpacked/lists/partial
-        own_apt update || true
+        own_apt update || echo "apt-get update has failed." >&2
     fi
     for package in "$@"; do
         if own_apt download "$package"; then
@@ -70,7 +72,7 @@ exists $unpacked/usr/lib/python3/dist-packages/cloudinit || unpack cloud-init-ba
 # xorriso makes its medium. Unpacked, it needs no root.
 command -v xorriso >/dev/null || {
     unpack xorriso
-    for library in libisoburn1 libisofs6 libburn4 libjte2; do
+    for library in libisoburn1 libisofs6 libburn4 libjte2 libreadline8; do
         unpack "${library}t64" $library
     done
     if exists $unpacked/usr/bin/xorriso; then
@@ -78,6 +80,7 @@ command -v xorriso >/dev/null || {
         libraries=$(dirname "$PWD"/$unpacked/usr/lib/*/libisoburn.so.1)
         printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$libraries" "$PWD/$unpacked/usr/bin/xorriso" >.venv/bin/xorriso
         chmod +x .venv/bin/xorriso
+        .venv/bin/xorriso -version >/dev/null 2>&1 || rm .venv/bin/xorriso
     fi
 }
 rm -rf $unpacked/lists
