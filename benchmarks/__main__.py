@@ -34,7 +34,7 @@ def main() -> int:
 
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, Python {sys.version.split()[0]}", flush=True)
     failed = [name for name in arguments.names or BENCHMARKS if not _holds(name, arguments.size)]
-    print(f"Missed or broken: {', '.join(failed)}." if failed else "Every target is met.")
+    print(f"Missed or broken: {', '.join(failed)}." if failed else "Every measured target is met.")
     return 1 if failed else 0
 
 
@@ -42,11 +42,10 @@ def _holds(name: str, size: int | None) -> bool:
     """One that breaks must not cost the figures of the others."""
     try:
         figures = BENCHMARKS[name](size)
+        print(*figures, sep="\n", flush=True)
     except Exception:
         print(f"BROKEN  {name}\n{traceback.format_exc()}", flush=True)
         return False
-    for figure in figures:
-        print(figure, flush=True)
     return all(figure.holds for figure in figures)
 
 
