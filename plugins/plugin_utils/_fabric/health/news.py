@@ -102,7 +102,7 @@ def measure(history: History, counters: Counters, now: float) -> News:
 def _exchange(past: CableHistory, side: int, new: Totals) -> Totals | None:
     """Store an end's totals, and return those to compare them with.
 
-    A source that fails to read a port may give zeros. A later look tells that from a reset: the traffic is back too.
+    A source that fails to read a port may give zeros. A later look tells that from a reset: every total is back.
     """
     last, old = past.totals[side], past.before_zeros[side]
     past.totals[side], past.before_zeros[side] = new, None
