@@ -61,8 +61,9 @@ lint: venv ## ruff, mypy and ansible-lint
 	mypy
 	ansible-lint </dev/null
 
+# Files that are left for a later run to delete have reached the disk by then, and cost it a minute.
 test-unit: venv ## pytest, which needs no lab
-	pytest --numprocesses auto --dist worksteal -m "not slow and not lengthy"
+	pytest --numprocesses auto --dist worksteal -o tmp_path_retention_policy=failed -m "not slow and not lengthy"
 
 test-lab: venv ## Molecule on the lab; SCENARIOS=name runs one
 	@PYTEST_ADDOPTS='-m "$(LAB_TESTS)" --durations=5' molecule/run.sh $(SCENARIOS)
