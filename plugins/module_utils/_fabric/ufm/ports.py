@@ -109,11 +109,14 @@ def restore(client: UfmClient, names: PortNames, ends: Sequence[End]) -> list[En
     before = isolated_ports(client, names)
     isolated = [end for end in dict.fromkeys(ends) if end in before]
 
+    def still_isolated() -> list[End]:
+        now = isolated_ports(client, names)
+        # Once an order is lifted, the manager may go on listing what it saw by itself.
+        return sorted(end for end in isolated if end in now and (now[end].was_ordered or not before[end].was_ordered))
+
     def left_after_marking(marked: Sequence[End]) -> list[End]:
         _mark(client, names, marked, {"ports_policy": "HEALTHY"})
-        return client.wait_for(
-            lambda: sorted(isolated_ports(client, names).keys() & isolated), lambda left: not left, client.timeout / 2
-        )
+        return client.wait_for(still_isolated, lambda left: not left, client.timeout / 2)
 
     if isolated and (left := left_after_marking(isolated)):
         # The policy is kept under the port that was named then, which may be the far end.

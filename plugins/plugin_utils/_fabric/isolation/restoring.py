@@ -97,5 +97,6 @@ def _still_down(site: Site, targets: Sequence[Target], receipt: Receipt, timeout
     if timeout is not None or not receipt.changed:
         with suppress(FleetError):
             after = site.discover()
-            return [] if after.gaps else [target for target in targets if target.ports[0] not in after.link_at]
+            up = {end for end, link in after.link_at.items() if link.state != ISOLATED}
+            return [] if after.gaps else [target for target in targets if target.ports[0] not in up]
     return []

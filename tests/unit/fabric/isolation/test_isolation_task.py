@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.findings import Action, Finding, Verdict
-from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.model import End, Fabric
+from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.model import ISOLATED, End, Fabric
 from ansible_collections.gpufleet.cluster.plugins.module_utils._fabric.port_orders import Receipt
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.findings import FabricFinding
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fabric.isolation.record import Record
@@ -295,6 +295,16 @@ def test_a_hosts_link_is_restored_by_the_adapters_name_when_no_graph_has_it(clus
 def test_a_restored_link_that_does_not_come_up_is_reported(cluster):
     cluster.run("isolated", [FIRST])
     cluster.pulled.update(cluster.cable(FIRST))
+
+    assert codes(cluster.run("restored")) == ["still down"]
+
+
+def test_a_restored_link_that_the_manager_keeps_out_by_itself_is_reported(cluster):
+    cluster.run("isolated", [FIRST])
+    kept_out = [
+        link._replace(state=ISOLATED) if link.ends == cluster.cable(FIRST) else link for link in cluster.whole.links
+    ]
+    cluster.on_change = lambda order: cluster.seen.update(links=kept_out)
 
     assert codes(cluster.run("restored")) == ["still down"]
 

@@ -127,7 +127,19 @@ def test_an_isolation_whose_reply_is_lost_is_read_back_and_not_sent_again(ufm, c
     assert ufm.writes == [("PUT", UNHEALTHY, body)]
 
 
-@pytest.mark.parametrize(("change", "listed"), [(isolate, []), (restore, [unhealthy(SPINE, LEAF)])])
+def test_a_port_is_restored_although_the_manager_goes_on_reporting_it(ufm, impatient_client):
+    conditions = ["FLAPPING", "MANUAL"]
+    ufm.replies[UNHEALTHY] = [unhealthy(SPINE, LEAF, conditions)]
+    ufm.replies[f"PUT {UNHEALTHY}"] = lambda _: conditions.remove("MANUAL")
+
+    assert restore(impatient_client, NAMES, [LEAF]) == [LEAF]
+    assert len(ufm.writes) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "listed"),
+    [(isolate, []), (restore, [unhealthy(SPINE, LEAF)]), (restore, [unhealthy(SPINE, LEAF, ["FLAPPING"])])],
+)
 def test_a_change_that_ufm_takes_and_does_not_show_is_an_error(ufm, impatient_client, change, listed):
     ufm.replies |= {UNHEALTHY: listed, f"PUT {UNHEALTHY}": {}}
 
