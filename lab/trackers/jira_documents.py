@@ -70,7 +70,11 @@ def transitions(issue: Issue) -> list[Json]:
     if not issue.is_open:
         return [{"id": "61", "name": "Back to the queue", "to": status(True)}]
     in_progress = {"name": "In Progress", "statusCategory": {"id": 4, "key": "indeterminate", "name": "In Progress"}}
-    return [{"id": "21", "name": "Start work", "to": in_progress}, {"id": "41", "name": "Finish", "to": status(False)}]
+    return [
+        {"id": "21", "name": "Start work", "to": in_progress},
+        {"id": "31", "name": "Cancel", "to": {**status(False), "name": "Canceled"}},
+        {"id": "41", "name": "Finish", "to": status(False)},
+    ]
 
 
 def screen(resolutions: tuple[str, ...]) -> Json:

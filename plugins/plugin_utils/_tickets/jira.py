@@ -24,6 +24,8 @@ _PAGE = 100
 _LARGEST_UPLOAD = 64 * 2**20
 """More would hardly arrive within one run."""
 _USUAL_RESOLUTIONS = ("Done", "Fixed")
+# Cancelled and Declined are in the category `done`, too.
+_USUAL_LAST_STATUSES = ("Done", "Resolved", "Completed", "Closed")
 _GATEWAY = "/ex/jira/"
 
 
@@ -81,7 +83,7 @@ class Jira(ABC):
         with self._api.understood():
             offered = self._call("GET", f"{path}?expand=transitions.fields")["transitions"]
             fitting = [each for each in offered if (_category(each["to"]) != "done") == is_open]
-            fitting.sort(key=lambda each: _category(each["to"]) != "new")
+            fitting.sort(key=lambda each: not _is_usual(each["to"]))
             chosen = [each for each in fitting if named is None or each["name"].casefold() == named.casefold()]
             if not chosen:
                 verb = "reopen" if is_open else "close"
@@ -219,6 +221,11 @@ def _usual_resolution(transition: dict[str, Any]) -> str | None:
     field = transition.get("fields", {}).get("resolution", {})
     allowed = [each["name"] for each in field.get("allowedValues", [])]
     return next((name for name in _USUAL_RESOLUTIONS if name in allowed), None)
+
+
+def _is_usual(status: dict[str, Any]) -> bool:
+    """For an issue that is reopened, or closed because its work is done."""
+    return _category(status) == "new" or status.get("name") in _USUAL_LAST_STATUSES
 
 
 def _category(status: dict[str, Any]) -> str:

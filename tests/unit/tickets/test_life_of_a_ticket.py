@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Controls, Mark, Stage, TicketState
@@ -73,6 +75,17 @@ def test_jira_gets_a_resolution_where_closing_demands_one(jira_desk):
     assert jira_desk.run().problems == []
     assert not jira_desk.issue.is_open
     assert any(b'"resolution": {"name": "Done"}' in request.body for request in jira_desk.server.requests)
+
+
+@pytest.mark.parametrize(("settings", "transition"), [({}, "41"), ({"close_transition": "cancel"}, "31")])
+def test_a_repair_is_closed_as_done_and_not_as_cancelled_unless_the_site_says_so(jira_desk, settings, transition):
+    jira_desk.want("gpu001")
+    jira_desk.run()
+    jira_desk.change_ticket(wanted_state=TicketState.CLOSED)
+
+    assert jira_desk.run(**settings).problems == []
+    [closing] = [request for request in jira_desk.server.requests if b'"transition"' in request.body]
+    assert json.loads(closing.body)["transition"] == {"id": transition}
 
 
 def test_a_sites_own_resolutions_are_not_guessed_at(jira_desk):
