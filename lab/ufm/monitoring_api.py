@@ -26,7 +26,7 @@ _ATTRIBUTES = {
 @route("GET", "/monitoring/session/0/data")
 def _default_session(state: State, _: Call) -> object:
     state.poll()
-    traffic = state.subnet.counters(of_traffic=True)
+    traffic = state.traffic()
     ports = {}
     for port in state.picture.ports.values():
         if port.peer:

@@ -49,6 +49,7 @@ class State:
         subnet.news()
         self.picture = subnet.picture(self.names)
         self.counters = subnet.counters()
+        self._traffic: dict[PortId, dict[str, int]] = {}
         self.journal.record(901, GRID, "Fabric Configuration started.")
         self.journal.record(902, GRID, "Fabric Configuration completed.")
         self.journal.record(604, GRID, _REPORT)
@@ -80,6 +81,11 @@ class State:
             marked = {port.id for mark in self.marks.values() for port in (mark.port, mark.peer)}
             read = self.picture.ports.keys() - marked
             self.counters = {port: old for port, old in self.counters.items() if port not in read} | counters
+
+    def traffic(self) -> dict[PortId, dict[str, int]]:
+        if self.subnet.lab.has_manager():
+            self._traffic = self.subnet.counters(of_traffic=True)
+        return self._traffic
 
     def change(self, work: Callable[[], object]) -> None:
         if self.has("slow-changes"):

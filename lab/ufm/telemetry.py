@@ -40,7 +40,7 @@ _SYMBOL_BER = {"N/A": "1.5e-254", "Warning": "7e-15", "Critical": "3e-12"}
 
 def page(state: State) -> str:
     state.poll()
-    traffic = state.subnet.counters(of_traffic=True)
+    traffic = state.traffic()
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(

@@ -99,10 +99,11 @@ def test_an_unknown_certificate_is_refused_with_the_way_to_trust_it(ufm):
 def test_a_stopped_manager_is_a_gap_although_ufm_shows_what_it_last_saw(lab, ufm):
     lab.stop_manager()
     try:
-        fabric = by_ufm(ufm)
+        fabric, counters = by_ufm(ufm), ask(ufm, "GET", "/monitoring/session/0/data")
     finally:
         lab.start_manager()
 
+    assert counters.status == 200
     assert (len(fabric.links), fabric.routing) == (len(lab.wiring.cables), None)
     assert "no subnet manager" in fabric.gaps[0]
 
