@@ -9,6 +9,7 @@ from lab.light.building import build_node
 from tests.support.bytecode import with_bytecode
 from tests.support.fake_system import FakeSystem
 from tests.support.playbooks import PROJECT
+from tests.support.xorriso import path_with_xorriso
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -49,3 +50,8 @@ def light_node(tmp_path, compiled_program):
         return node
 
     return make
+
+
+@pytest.fixture
+def xorriso_on_path(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("PATH", path_with_xorriso(tmp_path_factory.mktemp("xorriso")))

@@ -96,7 +96,7 @@ class Site:
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, xorriso_on_path):
     site = Site(tmp_path)
     yield site
     site.bmc.stop()

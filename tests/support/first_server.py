@@ -4,10 +4,8 @@ import base64
 import ctypes
 import hashlib
 import json
-import shutil
 import socket
 import sqlite3
-import subprocess
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +14,8 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support.playbooks import PROJECT
+from lab.light import unpacked
+from tests.support.xorriso import xorriso
 
 KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(range(32))).decode() + " ops@lab"
 RELEASE = 'Ubuntu-Server 24.04.3 LTS "Noble Numbat" - Release amd64 (20250805.1)'
@@ -35,13 +34,6 @@ menuentry "Ubuntu Server with the HWE kernel" {
 """
 # Not 127.0.0.1, where another test may be given a port as soon as it is free.
 CONTROLLER = "127.0.77.1"
-_UNPACKED = PROJECT / ".venv" / "unpacked"
-
-
-def xorriso(*arguments):
-    if not shutil.which("xorriso"):
-        pytest.skip("`make venv` could not unpack xorriso")
-    return subprocess.run(["xorriso", *map(str, arguments)], capture_output=True, text=True, check=True).stdout
 
 
 def build_ubuntu_image(directory, release=RELEASE, efi_partition=EFI_PARTITION, kernel=b"kernel" * 200_000):
@@ -101,12 +93,13 @@ def installer_complaints(user_data):
 
 
 def cloud_init_complaints(config):
-    schema = _unpacked("usr/lib/python3/dist-packages/cloudinit/config/schemas/schema-cloud-config-v1.json")
+    schemas = unpacked.find("usr/lib/python3/dist-packages/cloudinit/config/schemas", "cloud-init-base|cloud-init")
+    schema = schemas / "schema-cloud-config-v1.json"
     return _complaints(json.loads(schema.read_text()), config)
 
 
 def netplan_accepts(network, directory):
-    library = _unpacked("usr/lib/*/libnetplan.so.*")
+    library = unpacked.find("usr/lib/*/libnetplan.so.*", "libnetplan1|libnetplan0")
     try:
         netplan = ctypes.CDLL(str(library))
     except OSError as error:
@@ -123,7 +116,3 @@ def netplan_accepts(network, directory):
 
 def _complaints(schema, document):
     return [error.message for error in jsonschema.Draft4Validator(schema).iter_errors(document)]
-
-
-def _unpacked(pattern):
-    return next(_UNPACKED.glob(pattern), None) or pytest.skip(f"`make venv` could not unpack {pattern}")

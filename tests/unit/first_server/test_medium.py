@@ -13,6 +13,7 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._first_server.iso
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._first_server.serving import serve, stop_serving
 from tests.support import first_server as support
 from tests.support.waiting import wait_until
+from tests.support.xorriso import xorriso
 
 
 def build(directory, checksum=None, **image):
@@ -21,11 +22,12 @@ def build(directory, checksum=None, **image):
     return medium
 
 
+@pytest.mark.usefixtures("xorriso_on_path")
 def test_the_medium_keeps_its_boot_loaders_and_asks_for_no_confirmation(tmp_path):
     medium = build(tmp_path)
     files = support.unpack(medium, tmp_path / "files")
 
-    report = support.xorriso("-indev", medium, "-report_el_torito", "plain")
+    report = xorriso("-indev", medium, "-report_el_torito", "plain")
     entries = {
         words[6]: int(words[-1]) for words in map(str.split, report.splitlines()) if words[2:4] == ["boot", "img"]
     }
@@ -46,6 +48,7 @@ def test_the_medium_keeps_its_boot_loaders_and_asks_for_no_confirmation(tmp_path
         ({"efi_partition": None}, "would not boot under UEFI"),
     ],
 )
+@pytest.mark.usefixtures("xorriso_on_path")
 def test_a_wrong_image_gives_no_medium(tmp_path, image, reason):
     with pytest.raises(FleetError, match=reason):
         build(tmp_path, **image)
