@@ -188,7 +188,8 @@ def test_other_files_do_not_spoil_a_checkpoint(tmp_path, extra):
     shelf = shelf_of(tmp_path, hugging_face, 1)
     save(tmp_path / "checkpoint-1", extra)
 
-    assert shelf.choose().passed_over == []
+    choice = shelf.choose()
+    assert (choice.good.step, choice.passed_over) == (1, [])
 
 
 @pytest.mark.parametrize(

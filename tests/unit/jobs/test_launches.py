@@ -33,7 +33,8 @@ def test_a_process_id_of_another_hosts_is_not_signalled_here(launch):
 
         with pytest.raises(FleetError, match="runs on another host"):
             launch.stop(launch.running())
-        assert bystander.poll() is None
+
+    assert bystander.returncode == 0
 
 
 @pytest.mark.parametrize(("resolves", "reached"), [(True, "gpu001"), (False, "127.0.0.9")])

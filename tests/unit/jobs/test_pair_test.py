@@ -81,3 +81,4 @@ def test_the_test_goes_on_while_slurm_cannot_tell_addresses(failing):
     fabric.address = refuse
 
     assert failing(fabric, HOSTS) == []
+    assert fabric.rounds == 2

@@ -126,6 +126,8 @@ def test_a_file_that_was_replaced_under_a_run_is_not_written(sqlite):
         with pytest.raises(LedgerError):
             ledger.write(Changes([server()]))
 
+    assert read(sqlite.url).subjects == {}
+
 
 def test_a_file_that_another_program_has_locked_is_given_up(sqlite, monkeypatch):
     create_ledger(sqlite.url)

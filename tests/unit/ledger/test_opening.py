@@ -126,7 +126,7 @@ def test_an_old_schema_is_migrated_only_on_request_and_wholly_or_not_at_all(plac
     with pytest.raises(OlderLedgerError, match=r"run ledger\.yml"):
         open_ledger(url)
     assert create_ledger(url, check_mode=True) is Creation.UPGRADED
-    with pytest.raises(LedgerError):
+    with pytest.raises(LedgerError, match="nonsense"):
         create_ledger(url)
     assert place.contents() == before
 

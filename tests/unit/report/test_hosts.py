@@ -101,7 +101,8 @@ def test_a_malformed_document_is_unknown_and_its_flaw_is_named(change):
     entry = shown(document() | change)
 
     assert (entry["verdict"], codes(entry)) == ("unknown", [("sweep", "malformed")])
-    assert next(iter(change)) in entry["findings"][0]["message"]
+    (key,) = change
+    assert ("not of version 1" if key == "version" else f"`{key}` is malformed") in entry["findings"][0]["message"]
 
 
 @pytest.mark.parametrize(

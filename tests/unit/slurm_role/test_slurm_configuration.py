@@ -69,6 +69,8 @@ def test_the_sites_settings_replace_ours_in_any_case_and_stay_on_their_line():
 def test_the_prolog_and_cgroups_are_there_only_when_asked_for():
     assert not [line for line in lines("slurm.conf", has_cgroups=False) if "Prolog" in line or "cgroup" in line]
     assert {"Prolog=/etc/gpufleet/slurm-prolog", "PrologFlags=Alloc"} <= set(lines("slurm.conf", has_prolog=True))
+    assert "ProctrackType=proctrack/cgroup" in lines("slurm.conf", has_cgroups=True)
+    assert [("ConstrainDevices=yes" in lines("cgroup.conf", has_cgroups=has)) for has in (True, False)] == [True, False]
 
 
 def test_without_a_fabric_slurm_reads_a_switch_for_each_rack(tmp_path):

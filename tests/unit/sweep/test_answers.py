@@ -121,7 +121,7 @@ def test_hosts_with_the_same_trouble_get_the_same_words(template, code):
     )
 
     assert (first.code, str(first)) == (code, str(second))
-    assert "(" not in str(first) or ")" in str(first)
+    assert str(first).count("(") == str(first).count(")")
 
 
 def test_a_jump_host_that_is_down_is_named():

@@ -19,6 +19,14 @@ from lab.light.building import FAULTS
 REQUEST = {"settings": {}, "is_installed": False, "kept": {}, "unreadable": None}
 PYTHONS = [["python0"], ["/usr/bin/env", "python3"]]
 KEPT = {"machine": "m1", "history": {"boot_id": "b", "counters": {}, "conditions": {}, "notes": {}}}
+NO_HISTORIES = [
+    {"machine": None},
+    {"history": KEPT["history"]},
+    {**KEPT, "history": None},
+    {**KEPT, "history": []},
+    {**KEPT, "history": {"counters": []}},
+    {**KEPT, "history": {**KEPT["history"], "counters": {"errors": 5}}},
+]
 
 
 def push(node, sudo=None, **request):
@@ -103,13 +111,19 @@ def test_a_history_stays_inside_the_state_directory_whatever_the_host_is_called(
     assert [path.parent.name for path in tmp_path.rglob("*.json")] == ["health_history"]
 
 
-@pytest.mark.parametrize("kept", [None, [], {"machine": None}, {**KEPT, "history": {"counters": []}}])
-def test_what_is_no_history_is_neither_kept_nor_sent(tmp_path, kept):
+@pytest.mark.parametrize("kept", [None, [], *NO_HISTORIES])
+def test_what_is_no_history_is_not_kept(tmp_path, kept):
     histories = Histories(tmp_path)
     histories.write("gpu001", kept)
+
     assert histories.read("gpu001") == {}
 
+
+@pytest.mark.parametrize("kept", NO_HISTORIES)
+def test_what_is_no_history_is_not_sent(tmp_path, kept):
+    histories = Histories(tmp_path)
     histories.write("gpu001", KEPT)
-    (tmp_path / "health_history/gpu001.json").write_text(json.dumps({"version": 1, "history": kept}))
+    (tmp_path / "health_history/gpu001.json").write_text(json.dumps({"version": 1, **kept}))
+
     with pytest.raises(FleetError, match="damaged"):
         histories.read("gpu001")

@@ -158,10 +158,11 @@ def test_a_tool_s_answer_is_read_rightly_or_refused(parse, text, data):
     def read(printed):
         return parse(Completed(("tool",), 0, printed))
 
+    whole = read(text)
     with contextlib.suppress(FleetError):
         read(data.draw(mutated(text) | st.text()))
     with contextlib.suppress(FleetError):
-        assert read(text[: data.draw(st.integers(0, len(text)))]) == read(text)
+        assert read(text[: data.draw(st.integers(0, len(text)))]) == whole
 
 
 @pytest.mark.parametrize(

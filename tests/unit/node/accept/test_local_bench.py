@@ -8,6 +8,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands im
     CommandTimeoutError,
 )
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept import keeping, kept_program
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.local_bench import StoppedError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.results import Result, Status
 from tests.support.bench import is_alive, local_bench, order
 
@@ -38,14 +39,20 @@ def test_a_missing_program_and_one_that_overruns_raise_as_any_command_does(bench
 
 
 def test_a_stopped_program_may_wind_up_and_what_the_test_makes_of_that_is_void(bench, tmp_path):
+    errors = []
+
     def test(bench, order):
         script = f"trap 'touch {tmp_path}/wound-up; exit' TERM; echo ready; while :; do sleep 0.1; done"
-        with pytest.raises(Exception, match="Enough"):
+        # carry_out would swallow a failed assertion.
+        try:
             bench.run(["sh", "-c", script], on_line=lambda _: bench.stop("Enough."))
+        except StoppedError as error:
+            errors.append(str(error))
         return Result(order.test)
 
     result = bench.carry_out(test, order("gpu_diag"))
 
+    assert errors == ["Enough."]
     assert (result.status, result.findings[0].message) == (Status.NOT_TESTED, "Enough.")
     assert (tmp_path / "wound-up").exists()
 

@@ -44,6 +44,7 @@ def test_the_program_in_memory_writes_every_workload(tmp_path, program):
     )
 
     sources = {path.name: path.read_bytes() for path in (PROJECT / "plugins/module_utils/_workloads").glob("*.py")}
+    assert sources
     with zipfile.ZipFile(tmp_path / "workloads.pyz") as archive:
         assert {name: archive.read(f"gpufleet_workloads/{name}") for name in sources} == sources
 
@@ -173,6 +174,7 @@ def test_a_node_that_lacks_a_gpu_starts_nothing(system):
 
     with pytest.raises(FleetError, match="4 GPUs answer, expected 8"):
         tests.gpu_stress(bench, order("gpu_stress"))
+    assert {call[0] for call in system.calls} == {"nvidia-smi"}
 
 
 def test_a_divided_gpu_starts_nothing(system):
@@ -181,3 +183,4 @@ def test_a_divided_gpu_starts_nothing(system):
 
     with pytest.raises(FleetError, match="MIG"):
         tests.gpu_stress(bench, order("gpu_stress"))
+    assert {call[0] for call in system.calls} == {"nvidia-smi"}

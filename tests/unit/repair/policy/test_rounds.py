@@ -45,7 +45,7 @@ def kill_at(fleet, monkeypatch, number):
         monkeypatch.setattr(fleet.scheduler, name, mortal(getattr(fleet.scheduler, name)))
 
 
-def test_a_kill_at_any_moment_repeats_no_fix_and_the_host_still_returns(monkeypatch):
+def test_a_kill_at_any_moment_repeats_no_fix_and_the_host_returns_or_gets_a_ticket(monkeypatch):
     for number in range(1000):
         fleet = SmallFleet(2)
         fleet.plant("gpu1", OFF_THE_BUS, cured_by=Work.REBOOT)
@@ -62,6 +62,7 @@ def test_a_kill_at_any_moment_repeats_no_fix_and_the_host_still_returns(monkeypa
         fixes = [work for work in fleet.done() if Work(work) in FIXES]
         assert len(fixes) == len(set(fixes)), number
         assert len(fleet.endings()) + len(fleet.books.tickets) == 1, number
+        assert fleet.out == ({"gpu1"} if fleet.books.tickets else set()), number
         assert "resumed by a person" not in fleet.endings()
     assert 20 < number < 999
 

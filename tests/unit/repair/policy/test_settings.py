@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
@@ -14,7 +16,8 @@ def test_nothing_is_switched_on_by_default():
     settings = read_settings({"health_fresh": True, "heal_timer_interval": "2min", "heal_drain": None})
 
     assert settings == Settings()
-    assert not any([settings.drain, settings.requeue, settings.reboot, settings.isolate, settings.tickets])
+    switches = {name: value for name, value in asdict(settings).items() if isinstance(value, bool)}
+    assert switches == dict.fromkeys(("drain", "requeue", "reboot", "isolate", "tickets", "verify"), False)
 
 
 def test_values_may_be_text_as_from_the_command_line():

@@ -59,6 +59,7 @@ def test_a_part_that_cannot_be_read_is_not_called_the_same(ticketed):
     ticketed.close_ticket()
     ticketed.run()
 
+    assert ticketed.done()[-1] == "retest"
     assert not any("is still" in comment for comment in ticketed.ticket.comments)
 
 
