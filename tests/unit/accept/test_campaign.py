@@ -46,7 +46,7 @@ def test_a_node_that_failed_alone_joins_no_team_and_a_slow_partner_is_found():
     assert others_than("passed", world) == {"gpu2": "failed", "gpu5": "failed"}
     assert not any(order.team for order in world["gpu2"].queue)
     assert "It failed gpu_diag, so it joined no team" in world.why("gpu2", "nccl_pair")
-    assert not any("gpu5" in team for team in world.teams("nccl_group"))
+    assert {name for team in world.teams("nccl_group") for name in team} == set(world.fakes) - {"gpu2", "gpu5"}
 
 
 def test_servers_of_different_profiles_are_not_teamed():
@@ -318,7 +318,8 @@ def test_a_server_that_a_person_takes_during_a_soak_is_unloaded():
 
 
 def test_hosts_with_a_password_all_get_their_work_before_any_is_waited_for():
-    world = World(4, level="standard", **BRIEF)
+    world, with_keys = World(4, level="standard", **BRIEF), World(4, level="standard", **BRIEF)
+    with_keys.control()
     for name in ("gpu1", "gpu2", "gpu3"):
         world[name].needs_password = True
 
@@ -326,6 +327,8 @@ def test_hosts_with_a_password_all_get_their_work_before_any_is_waited_for():
 
     assert others_than("passed", world) == {}
     assert world.reserved() == []
+    assert world.visits
+    assert world.now - START < 1.1 * (with_keys.now - START)
 
 
 def test_the_nodes_stay_reserved_through_the_burn_in_and_a_late_controller_lends_them_again():

@@ -134,6 +134,7 @@ def test_nothing_of_the_site_reaches_the_vendor_and_a_hosts_text_stays_text(tmp_
     secrets = ("10.1.2.3", "fd00", "/home/ada", "wiki.corp", "=abc", "registry.corp", "s job", "\x1b")
     assert [secret for secret in secrets if secret in sent] == []
     assert "<img" not in files["html"].read_text()
+    assert "=1+1 <img src=x> at" in words_of(files["html"])
     assert [rows_of(files["csv"])[0][name] for name in ("serial", "Image", "BMC")] == [
         "'=cmd",
         "ml/torch:25.01",

@@ -120,11 +120,20 @@ def test_a_present_state_is_refused_with_the_alternatives(gpufleet, judges, syst
     assert not system.path(ACKNOWLEDGED).exists()
 
 
-@pytest.mark.parametrize("options", [["--code", "Xid 97"], ["--check", "logs"], ["--all", "--check", "log"]])
-def test_a_selector_that_selects_nothing_fails(gpufleet, judges, options):
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        (["--code", "Xid 97"], "No finding matches"),
+        (["--check", "logs"], "Did you mean log?"),
+        (["--all", "--check", "log"], "--all takes no --check"),
+    ],
+)
+def test_a_selector_that_selects_nothing_fails(gpufleet, judges, options, reason):
     judges["log"] = [FALLEN]
 
-    assert gpufleet("ack", *options).status == 3
+    answer = gpufleet("ack", *options)
+    assert answer.status == 3
+    assert reason in answer.out + answer.err
     assert gpufleet("check").status == 2
 
 
@@ -175,5 +184,7 @@ def test_damaged_acknowledgements_are_not_overwritten(gpufleet, judges, system):
     system.write(ACKNOWLEDGED, "{")
     judges["log"] = [FALLEN]
 
-    assert gpufleet("ack", "--all").status == 3
+    answer = gpufleet("ack", "--all")
+    assert answer.status == 3
+    assert "acknowledged.json is damaged" in answer.err
     assert system.read(ACKNOWLEDGED) == "{"

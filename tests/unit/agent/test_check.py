@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 import yaml
@@ -78,7 +79,9 @@ def test_settings_behind_a_broken_link_are_not_taken_for_none(gpufleet, judges, 
     system.path(SETTINGS).parent.mkdir(parents=True)
     system.path(SETTINGS).symlink_to("gone")
 
-    assert gpufleet("check").status == 3
+    answer = gpufleet("check")
+    assert answer.status == 3
+    assert "health.json: It cannot be read" in answer.err
 
 
 def test_a_profile_on_the_command_line_takes_the_place_of_the_nodes(gpufleet, judges, system):
@@ -182,10 +185,18 @@ def test_the_version_is_the_collections(gpufleet):
     assert answer.out == f"gpufleet {yaml.safe_load((PROJECT / 'galaxy.yml').read_text())['version']}\n"
 
 
-@pytest.mark.parametrize("command", ["check", "status", "explain", "ack", "bundle", "profile", "checks", "follow"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("check", "status", "explain", "ack", "bundle", "profile", "checks", "follow"),
+        *("diagnose", "checkpoint", "drain-if-faulty", "prolog"),
+    ],
+)
 def test_every_command_has_help_with_examples_and_is_in_the_manual(gpufleet, command):
     answer = gpufleet(command, "--help")
     manual = (PROJECT / "docs/program.md").read_text()
+    row = next(line for line in manual.splitlines() if line.startswith("| `") and re.search(f"`{command}[ `]", line))
+    manual += "".join((PROJECT / "docs" / page).read_text() for page in re.findall(r"\]\(([\w-]+\.md)", row))
     options = {word.strip("[],;") for word in answer.out.partition("examples:")[0].split()} - {"--help", "--verbose"}
 
     assert answer.status == 0

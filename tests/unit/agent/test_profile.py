@@ -57,12 +57,15 @@ def test_gaps_and_flaws_are_pointed_out_beside_the_profile(gpufleet, good_node, 
     assert "200 Gb/s" in answer.err
 
 
-@pytest.mark.parametrize("seen", [{}, {"gpus": {"count": "eight"}}])
-def test_an_empty_or_invalid_profile_is_not_printed(gpufleet, judges, seen):
+@pytest.mark.parametrize(
+    ("seen", "reason"), [({}, "No check could say"), ({"gpus": {"count": "eight"}}, "must be a whole number")]
+)
+def test_an_empty_or_invalid_profile_is_not_printed(gpufleet, judges, seen, reason):
     judges["gpus"] = lambda node: node.seen.update(seen)
     answer = gpufleet("profile")
 
     assert (answer.status, answer.out) == (3, "")
+    assert reason in answer.err
 
 
 class InventoryLoader(yaml.SafeLoader):

@@ -113,6 +113,7 @@ ANY_JSON = strategies.recursive(
 
 @given(strategies.sampled_from(sorted(SOUND)), ANY_JSON)
 def test_no_damage_makes_a_verdict_healthy_or_its_reader_crash(key, value):
+    assert parse_published(json.dumps(SOUND))["verdict"] == "unknown"
     try:
         document = parse_published(json.dumps({**SOUND, key: value}))
     except FleetError:

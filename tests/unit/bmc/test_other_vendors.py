@@ -274,13 +274,16 @@ NOT_READY = {"error": {"@Message.ExtendedInfo": [{"MessageId": "IDRAC.1.6.SWC070
 
 @pytest.mark.parametrize("stumble", [Reply(500), Reply(502), Reply(504), Reply(400, NOT_READY)])
 def test_a_bmc_that_stumbles_during_a_restart_does_not_leave_the_server_off(bmc, stumble):
+    stumbled = []
+
     def interfere(line):
         if "waiting for shutdown" in line:
-            bmc.hooks["GET", SYSTEM] = lambda _: stumble
+            bmc.hooks["GET", SYSTEM] = lambda request: stumbled.append(request) or stumble
         else:
             bmc.hooks.pop(("GET", SYSTEM), None)
 
     assert run(bmc, power("restarted"), on_progress=interfere)["power_state"] == "on"
+    assert stumbled
     assert [request.body["ResetType"] for request in bmc.writes] == ["GracefulShutdown", "On"]
 
 
@@ -309,6 +312,7 @@ def test_a_list_is_read_plainly_when_expanding_it_breaks_the_bmc(bmc):
     bmc.documents.update({ports: {"Members": [link(f"{ports}/1")]}, f"{ports}/1": {"Id": "1"}})
     bmc.hooks["GET", f"{ports}?$expand=.($levels=1)"] = lambda _: Reply(500)
     assert run(bmc, info("network"))["network"] == [{"name": "1", "mac": None}]
+    assert [bool(request.query) for request in bmc.requests if request.path == ports] == [True, False]
 
 
 def test_a_power_state_that_is_neither_on_nor_off_is_named(bmc):

@@ -57,12 +57,14 @@ def test_a_lost_reset_is_sent_once_and_reported(start_bmc):
 
 @pytest.mark.parametrize("fault", ["dead", "busy"])
 def test_a_bmc_that_goes_away_during_the_wait_is_waited_for(start_bmc, fault):
-    bmc = start_bmc()
+    bmc, lines = start_bmc(), []
 
     def interfere(line):
+        lines.append(line)
         (bmc.plant if "waiting for power-on" in line else bmc.clear)(fault)
 
     assert run(bmc, power("on"), on_progress=interfere)["power_state"] == "on"
+    assert any("waiting for power-on" in line for line in lines)
     assert bmc.resets == ["On"]
 
 

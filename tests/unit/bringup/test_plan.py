@@ -65,9 +65,10 @@ def test_the_bmc_never_restarts_a_host_whose_os_answers():
 
 
 def test_a_host_key_is_only_replaced_after_an_installation():
-    for seen, decision in every_situation():
-        if decision.new_host_key:
-            assert decision.need is Need.INSTALL or seen.recorded_os == "installing"
+    replaced = [(seen, decision) for seen, decision in every_situation() if decision.new_host_key]
+    assert replaced
+    for seen, decision in replaced:
+        assert decision.need is Need.INSTALL or seen.recorded_os == "installing"
 
 
 @pytest.mark.parametrize(

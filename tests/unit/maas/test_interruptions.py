@@ -1,7 +1,7 @@
 """Killed runs, lost replies and a MAAS that falters."""
 
 import itertools
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -85,6 +85,7 @@ def test_a_write_that_never_arrived_is_sent_after_a_read(site):
             raise UnavailableError("MAAS answered 504.", outcome_unknown=True)
 
     assert site.run(client=MeddlingClient(site, before=drop_once)).failed == {}
+    assert len(dropped) == len(WHOLE_WAY)
     assert site.writes() == WHOLE_WAY
 
 
@@ -139,6 +140,7 @@ def test_an_outage_during_the_wait_is_sat_out(site):
             raise UnavailableError("MAAS answered 502.", outcome_unknown=True)
 
     assert site.run(client=MeddlingClient(site, before=outage)).finished["gpu001"].result["newly_deployed"]
+    assert list(failures) == []
     assert site.writes() == WHOLE_WAY
 
 
@@ -160,6 +162,7 @@ def test_a_server_that_enlists_itself_just_before_we_do_is_adopted(site):
 
     assert site.run(client=MeddlingClient(site, before=race)).failed == {}
     assert site.machine.hostname == "gpu001"
+    assert site.writes() == ["POST", "PUT", *WHOLE_WAY[1:]]
 
 
 def test_a_machine_that_somebody_takes_just_before_we_do_is_left_to_them(site):
@@ -184,12 +187,8 @@ def test_a_failed_machine_that_somebody_deploys_just_before_we_retry_is_not_rele
 
 
 def test_two_runs_at_once_install_once(site):
-    runs = []
-    threads = [threading.Thread(target=lambda: runs.append(site.run())) for _ in range(2)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda _: site.run(), range(2)))
 
     assert any(run.finished for run in runs)
     assert len(site.server.installations) == 1

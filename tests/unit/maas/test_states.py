@@ -276,7 +276,9 @@ def test_without_an_address_maas_chooses_one(site):
 
 
 def test_a_machine_that_nobody_could_log_in_to_is_not_deployed(make_site):
-    assert "Nobody could log in" in make_site(ssh_keys=[]).run().failed["gpu001"]
+    site = make_site(ssh_keys=[])
+    assert "Nobody could log in" in site.run().failed["gpu001"]
+    assert "deploy" not in site.writes()
 
 
 def test_missing_ssh_keys_are_added_once_for_the_whole_fleet(make_site):

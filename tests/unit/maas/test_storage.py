@@ -124,14 +124,16 @@ def test_a_reinstallation_that_is_killed_after_any_write_goes_on_without_another
 
     def until_killed(send):
         def write(*arguments):
+            answer = send(*arguments)
             if len(site.writes()) >= writes:
                 raise SystemError("killed")
-            return send(*arguments)
+            return answer
 
         return write
 
     client.write, client.submit = until_killed(client.write), until_killed(client.submit)
-    site.run(client=client, **options)
+    assert "killed" in site.run(client=client, **options).failed["gpu001"]
+    assert len(site.writes()) == writes
 
     assert site.run(**options).failed == {}
     assert site.writes() == ["release", "DELETE", "DELETE", "allocate", "deploy"]

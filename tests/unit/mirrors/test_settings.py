@@ -106,6 +106,7 @@ def test_secrets_are_only_in_files_that_are_kept_secret(tmp_path):
 
     assert {file["mode"] for file in written if "secret_content" in file} == {"0640"}
     assert SECRET in str(written)
+    assert "PRIVATE KEY" in str(written)
     in_the_open = str(
         [{**component, "files": [file.get("content") for file in component["files"]]} for component in both]
     )
@@ -120,6 +121,7 @@ def test_a_new_bucket_user_or_host_leaves_the_engine_alone(tmp_path):
 
     changed = [new for old, new in zip(before, after, strict=True) if old != new]
     assert changed
+    assert any(component.get("disruptive") for component in after)
     assert not any(component.get("disruptive") for component in changed)
 
 

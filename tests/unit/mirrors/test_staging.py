@@ -178,7 +178,8 @@ def test_a_mirror_host_that_is_silent_is_never_asked(node, rclone):
     assert (node.files, asked) == (FILES, [])
 
 
-def test_a_document_is_written_once_the_mirror_has_a_leader_again_but_a_refusal_is_final(rclone):
+def test_a_document_is_written_once_the_mirror_has_a_leader_again_but_a_refusal_is_final(rclone, monkeypatch):
+    monkeypatch.setattr(f"{RcloneError.__module__}._SECONDS_BETWEEN_WRITES", 0)
     answers = ["The account may not do that (AccessDenied).", "InternalError: please try again. status code: 500."]
 
     def answer(source, target, path):

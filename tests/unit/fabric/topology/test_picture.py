@@ -81,9 +81,10 @@ def test_text_from_the_fabric_stays_text():
     fabric.switches[0].name = "<script>1</script>"
     report = report_of(fabric, bad("<img src=x>\x1b[2J", [fabric.links[0].ends]))
 
-    assert "<script>1" not in fabric_page(report)
-    assert "<img" not in fabric_page(report)
-    assert "\x1b" not in "".join(fabric_lines(report))
+    page, table = fabric_page(report), "".join(fabric_lines(report))
+    assert ("<script>1" in page, "&lt;script&gt;1" in page) == (False, True)
+    assert ("<img" in page, "&lt;img" in page) == (False, True)
+    assert ("\x1b" in table, "<img src=x>" in table) == (False, True)
 
 
 def test_a_discovery_that_saw_nothing_is_unknown_although_no_step_says_so():
