@@ -11,27 +11,12 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.search impor
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._access.matching import Matcher, Row
 from lab.bmc.https import Reply
 from tests.support.access import SECRET
-from tests.support.bmc import PASSWORD, TreeBmc, target
-from tests.unit.bmc.test_recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, documents
+from tests.support.bmc import PASSWORD, target
+from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 ROOT = "/redfish/v1"
 ACCOUNT = f"{ROOT}/AccountService/Accounts/7"
 NEW_PASSWORD = "Another-Password-7"
-
-
-@pytest.fixture
-def serve(request):
-    def serve(tree):
-        bmc = TreeBmc(tree)
-        request.addfinalizer(bmc.server.stop)
-        return bmc
-
-    return serve
-
-
-@pytest.fixture
-def recorded(captures, serve):
-    return lambda name: serve(documents(captures / "metal" / f"{name}.tar.gz"))
 
 
 def row(bmc, **variables):
@@ -94,10 +79,10 @@ def test_a_bmc_that_says_nothing_of_itself_is_known_by_its_lease_alone():
 
 
 @pytest.fixture
-def chassis(serve):
+def chassis(serve_tree):
     """One BMC for the servers A and B. While `demand` is set, the factory password earns the standard demand."""
     systems = {f"{ROOT}/Systems/{serial}": {"SerialNumber": serial, "Bios": {}} for serial in "AB"}
-    bmc = serve(
+    bmc = serve_tree(
         {
             ROOT: {name: {"@odata.id": f"{ROOT}/{name}"} for name in ("Systems", "AccountService")},
             f"{ROOT}/Systems": {"Members": [{"@odata.id": uri} for uri in systems]},

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.bmc import TreeBmc, simulated_bmcs
+from tests.unit.bmc.recorded_trees import documents
 
 
 @pytest.fixture
@@ -20,3 +21,8 @@ def serve_tree():
     yield serve
     for bmc in started:
         bmc.server.stop()
+
+
+@pytest.fixture
+def recorded(captures, serve_tree):
+    return lambda name: serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))

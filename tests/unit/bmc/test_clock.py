@@ -9,7 +9,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.timekeeping 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from lab.bmc.https import Reply
 from tests.support.bmc import run
-from tests.unit.bmc.test_recorded_trees import TREES, documents
+from tests.unit.bmc.recorded_trees import TREES
 
 SERVERS = ["10.0.0.1", "ntp.example.org"]
 MANAGER, PROTOCOLS, ATTRIBUTES = (f"/redfish/v1/Managers/1{tail}" for tail in ("", "/Protocols", "/Attributes"))
@@ -144,8 +144,8 @@ def test_bad_input_is_refused():
 
 
 @pytest.mark.parametrize("name", TREES)
-def test_reads_the_recorded_trees(captures, serve_tree, name):
-    bmc = serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))
+def test_reads_the_recorded_trees(recorded, name):
+    bmc = recorded(name)
 
     before = run(bmc, clock(SERVERS), check=True)["diff"][0]["before"]
 

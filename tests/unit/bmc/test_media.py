@@ -12,7 +12,7 @@ from lab.bmc.https import Reply
 from tests.support.bmc import boot, power, run
 from tests.support.waiting import wait_until
 from tests.support.web_server import serving_directory
-from tests.unit.bmc.test_recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, documents
+from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 URL = "http://127.0.0.1/a.iso"
 SYSTEM, MANAGER, SLOT = "/redfish/v1/Systems/1", "/redfish/v1/Managers/1", "/redfish/v1/Managers/1/VirtualMedia/CD"
@@ -100,8 +100,8 @@ def test_a_malformed_url_is_refused_without_being_quoted(url):
 @pytest.mark.parametrize(
     ("name", "slot", "device"), [(DELL, "1", "Cd"), (SUPERMICRO, "VirtualMedia1", "UsbCd"), (LENOVO, "EXT1", "Cd")]
 )
-def test_the_drive_and_the_boot_device_on_recorded_trees(captures, serve_tree, name, slot, device):
-    bmc = serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))
+def test_the_drive_and_the_boot_device_on_recorded_trees(recorded, name, slot, device):
+    bmc = recorded(name)
 
     result = media(bmc, URL, check=True)
 
@@ -109,14 +109,14 @@ def test_the_drive_and_the_boot_device_on_recorded_trees(captures, serve_tree, n
     assert run(bmc, boot(device), check=True)["changed"]
 
 
-def test_the_recorded_dgx_has_its_drives_switched_off(captures, serve_tree):
-    bmc = serve_tree(documents(captures / "metal" / f"{DGX}.tar.gz"))
+def test_the_recorded_dgx_has_its_drives_switched_off(recorded):
+    bmc = recorded(DGX)
 
     assert "Switch virtual (or remote) media on" in media(bmc, URL, check=True)["msg"]
 
 
-def test_an_older_idrac_has_a_drive_for_each_type_under_its_manager_and_no_override(captures, serve_tree):
-    bmc = serve_tree(documents(captures / "metal" / f"{DELL}.tar.gz"))
+def test_an_older_idrac_has_a_drive_for_each_type_under_its_manager_and_no_override(recorded):
+    bmc = recorded(DELL)
     uri = "/redfish/v1/Systems/System.Embedded.1"
     bmc.documents[uri] = {key: value for key, value in json.loads(bmc.documents[uri]).items() if key != "VirtualMedia"}
 

@@ -1,14 +1,10 @@
 """Trees that were recorded from real BMCs. They hold no writes, so changes are tried in check mode."""
 
-import tarfile
-from functools import cache
-
 import pytest
 
 from tests.support.bmc import bios, boot, info, power, run
+from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, TREES
 
-DELL, SUPERMICRO, DGX, LENOVO = "dell-r750-idrac9", "supermicro-821ge-h100", "nvidia-dgx-h100", "lenovo-sr670v2"
-TREES = [DELL, SUPERMICRO, DGX, LENOVO]
 # One column for each tree.
 EXPECTED = {
     "system_id": ["System.Embedded.1", "1", "DGX", "1"],
@@ -30,21 +26,6 @@ EXPECTED = {
     "gpu_count": [0, 8, 8, 8],
 }
 FIRST_GPUS = {SUPERMICRO: ("1652323019599", "96.00.61.00.01"), DGX: ("1652923003067", "96.00.89.00.01")}
-
-
-@cache
-def documents(archive):
-    with tarfile.open(archive) as tar:
-        return {
-            "/" + member.name.partition("/")[2].removesuffix("/index.json"): tar.extractfile(member).read()
-            for member in tar
-            if member.isfile()
-        }
-
-
-@pytest.fixture
-def recorded(captures, serve_tree):
-    return lambda name: serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))
 
 
 @pytest.mark.parametrize("name", TREES)

@@ -6,16 +6,10 @@ import pytest
 
 from lab.bmc.https import Reply
 from tests.support.bmc_health import read
-from tests.unit.bmc.test_recorded_trees import documents
+from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
-DELL, SUPERMICRO, DGX, LENOVO = "dell-r750-idrac9", "supermicro-821ge-h100", "nvidia-dgx-h100", "lenovo-sr670v2"
 DELL_CHASSIS = "/redfish/v1/Chassis/System.Embedded.1"
 SUPERMICRO_LOG = "/redfish/v1/Systems/1/LogServices/Log1/Entries"
-
-
-@pytest.fixture
-def recorded(captures, serve_tree):
-    return lambda name: serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))
 
 
 def editable(bmc, uri):

@@ -8,7 +8,6 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._inventory.maas_h
     groups_of,
     list_machines,
 )
-from tests.support.maas import Site
 
 COMMISSIONING, DEPLOYED = 1, 6
 
@@ -66,21 +65,18 @@ def test_neither_a_passing_lease_nor_another_ports_address_becomes_the_hosts(sta
     assert machine(status=status, **network)["ansible_host"] == address
 
 
-def test_a_machine_must_pass_every_filter_and_an_unknown_one_is_named():
-    site = Site(count=2)
+def test_a_machine_must_pass_every_filter_and_an_unknown_one_is_named(make_site):
+    site = make_site(2)
 
     def names(**filters):
         return list(list_machines(site.client(), as_query(filters), read_bmcs=False))
 
-    try:
-        site.run()
-        assert names(status=["ready", "deployed"]) == ["gpu001", "gpu002"]
-        assert names(status="deployed", mac_address=site.servers[1].mac) == ["gpu002"]
-        assert names(status="new") == []
-        with pytest.raises(FleetError, match=r"not_pool: No such constraint\. Check `filters`"):
-            names(not_pool="spares")
-    finally:
-        site.maas.stop()
+    site.run()
+    assert names(status=["ready", "deployed"]) == ["gpu001", "gpu002"]
+    assert names(status="deployed", mac_address=site.servers[1].mac) == ["gpu002"]
+    assert names(status="new") == []
+    with pytest.raises(FleetError, match=r"not_pool: No such constraint\. Check `filters`"):
+        names(not_pool="spares")
 
 
 def test_a_machine_in_two_racks_is_refused():

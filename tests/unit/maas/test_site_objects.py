@@ -1,8 +1,6 @@
 """MAAS's site objects, against a stand-in that starts as `maas init` leaves it."""
 
-import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -19,6 +17,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._maas.objects.sub
 from lab.maas import Fault
 from tests.support.maas import API_KEY
 from tests.support.maas_server import PUBLIC_KEY
+from tests.support.web_server import serving_directory
 
 OWN, ROUTED = "10.77.0.0/16", "10.80.0.0/24"
 images = partial(Images, wait_timeout=30, poll_interval=0.01)
@@ -253,11 +252,8 @@ def test_a_secret_setting_is_in_no_plan(fresh):
 
 @pytest.fixture
 def mirror(tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.server_port}/ubuntu/"
-    server.shutdown()
-    server.server_close()
+    with serving_directory(tmp_path) as url:
+        yield f"{url}/ubuntu/"
 
 
 def test_a_mirror_is_taken_only_once_it_has_universe_of_every_release(fresh, mirror, tmp_path):

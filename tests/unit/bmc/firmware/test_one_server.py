@@ -1,8 +1,5 @@
 """Updates of one simulated iDRAC."""
 
-import functools
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -11,6 +8,7 @@ from lab.bmc.images import firmware_image
 from tests.support.bmc import clearing
 from tests.support.firmware import NEW_BIOS, NEW_BMC, running
 from tests.support.waiting import wait_until
+from tests.support.web_server import serving_directory
 
 OLD = ("7.10.30.00", "2.1.5")
 
@@ -18,15 +16,8 @@ OLD = ("7.10.30.00", "2.1.5")
 @pytest.fixture
 def by_url(site):
     """Serves the site's directory, and turns an image's src into a url."""
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=site.directory)
-    )
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield lambda image: image.update(
-        url=f"http://127.0.0.1:{server.server_port}/{Path(image.pop('src')).name}?sig=s3cret"
-    )
-    server.shutdown()
-    server.server_close()
+    with serving_directory(site.directory) as url:
+        yield lambda image: image.update(url=f"{url}/{Path(image.pop('src')).name}?sig=s3cret")
 
 
 def test_the_bmc_goes_first_and_the_rest_share_one_boot(site, start_bmc):

@@ -13,7 +13,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors impo
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Step
 from lab.bmc.https import Reply
 from tests.support.bmc import bios, power, run
-from tests.unit.bmc.test_recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, documents
+from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 RECORDED = {
     DELL: {
@@ -29,11 +29,6 @@ RECORDED = {
 }
 ROOT = "/redfish/v1"
 SYSTEM, MANAGER, TASKS = f"{ROOT}/Systems/1", f"{ROOT}/Managers/1", f"{ROOT}/TaskService/Tasks"
-
-
-@pytest.fixture
-def recorded(captures, serve_tree):
-    return lambda name: serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))
 
 
 @pytest.mark.parametrize("name", RECORDED)
