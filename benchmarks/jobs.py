@@ -24,12 +24,18 @@ _FRAME = (
 )
 _ECHO = "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error"
 _FAULT = "RuntimeError: CUDA error: uncorrectable ECC error encountered"
+_FLOODS = {"one line of progress bars": " 10%|#| 1/10 [00:01<00:09, 1.00s/it]", "lines of errors": "Error: no luck\n"}
+_PIECES = 25_000
 
 
 def run(ranks: int) -> list[Figure]:
     call("make", "--silent", "-C", paths.PROJECT, "agent")
     program = paths.PROJECT / "build/gpufleet"
-    return [_diagnosis(program, ranks, one_file=True), _diagnosis(program, ranks, one_file=False), _restart(program)]
+    return [
+        *(_diagnosis(program, ranks, one_file) for one_file in (True, False)),
+        *(_flood(program, what, piece) for what, piece in _FLOODS.items()),
+        _restart(program),
+    ]
 
 
 def _diagnosis(program: Path, ranks: int, one_file: bool) -> Figure:
@@ -51,6 +57,21 @@ def _diagnosis(program: Path, ranks: int, one_file: bool) -> Figure:
     method = f"{size / 1e9:.2f} GB, in which every rank reports {steps} steps in colour and then a traceback."
     targets = Targets(most_amount=30, most_megabytes=300)
     return Figure(what, cost.on_the_clock, "grep's count of errors and steps", grep.on_the_clock, "s", targets, method)
+
+
+def _flood(program: Path, what: str, piece: str) -> Figure:
+    def cost_of(pieces: int) -> Measured:
+        with tempfile.TemporaryDirectory() as name:
+            log = Path(name, "job.log")
+            log.write_text(piece * pieces)
+            cost = measure(["sh", "-c", f"{program} diagnose --json {log}; true"], Path(name))
+        if "fate" not in json.loads(cost.output):
+            raise RuntimeError(f"There is no diagnosis: {cost.output}")
+        return cost.on_the_clock
+
+    method = f"{4 * _PIECES:,} against {_PIECES:,}. A reader that goes back over what it has seen would take 16 times."
+    large, small = cost_of(4 * _PIECES), cost_of(_PIECES)
+    return Figure(f"Diagnosing {what}", large, "a quarter as many", small, "s", Targets(most_ratio=5), method)
 
 
 def _steps(ranks: range, step: int) -> str:

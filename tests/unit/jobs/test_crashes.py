@@ -1,6 +1,5 @@
 import gzip
 import random
-import time
 import tracemalloc
 
 import pytest
@@ -397,15 +396,6 @@ def test_absurd_numbers_cost_no_memory_and_raise_nothing(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 2**24
     finally:
         tracemalloc.stop()
-
-
-@pytest.mark.parametrize("piece", [" 10%|#| 1/10 [00:01<00:09, 1.00s/it]", "Error: no luck\n"])
-def test_endless_bars_and_floods_of_errors_are_read_in_linear_time(tmp_path, piece):
-    started = time.process_time()
-
-    diagnosed(tmp_path, {"job.log": piece * 2500})
-
-    assert time.process_time() - started < 2
 
 
 # Newer releases of Slurm put the time where older ones name the daemon.
