@@ -189,7 +189,7 @@ def test_the_version_is_the_collections(gpufleet):
     "command",
     [
         *("check", "status", "explain", "ack", "bundle", "profile", "checks", "follow"),
-        *("diagnose", "checkpoint", "drain-if-faulty", "prolog"),
+        *("diagnose", "checkpoint", "drain-if-faulty", "prolog", "snapshot", "write-back"),
     ],
 )
 def test_every_command_has_help_with_examples_and_is_in_the_manual(gpufleet, command):
