@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._zipapp import build_program
 from lab.light.building import build_node
+from tests.support.bmc import simulated_bmcs
 from tests.support.bytecode import with_bytecode
 from tests.support.fake_system import FakeSystem
 from tests.support.playbooks import PROJECT
@@ -55,3 +56,9 @@ def light_node(tmp_path, compiled_program):
 @pytest.fixture
 def xorriso_on_path(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", path_with_xorriso(tmp_path_factory.mktemp("xorriso")))
+
+
+@pytest.fixture
+def start_bmc():
+    with simulated_bmcs() as start:
+        yield start

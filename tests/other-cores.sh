@@ -1,6 +1,7 @@
 #!/bin/sh
 # Run the tests that go through Ansible on the oldest and the newest ansible-core, and site.yml on the lab with each.
 set -eu
+cannot_run=3
 
 find_python() {
     for candidate in "python$1" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/python; do
@@ -26,6 +27,7 @@ test_core() {
     if lab/ctl probe; then
         lab/ctl demo
     else
+        [ $? = "$cannot_run" ]
         echo "Skipped: site.yml on ansible-core $core."
     fi
 }

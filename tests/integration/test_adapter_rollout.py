@@ -41,7 +41,8 @@ class Site:
                 (root / place).mkdir(parents=True)
             (root / "python").write_text(PYTHON.format(root=root, python=sys.executable))
             (root / "python").chmod(0o755)
-        if subprocess.run([self.roots["gpu1"] / "python", "-c", ""], capture_output=True, check=False).returncode:
+        probe = ["unshare", "--map-root-user", "--mount", "mount", "--bind", directory, "/proc"]
+        if subprocess.run(probe, capture_output=True, check=False).returncode:
             pytest.skip("this machine allows no mount namespace")
         self._copy_collection()
 

@@ -59,7 +59,10 @@ def operator(tmp_path_factory):
             "ledger": {"url": url},
         }
         own.update({name: f"{{{{ vault_{name} }}}}" for name in FROM_CREDENTIALS})
-        yield Operator(site, Awx(directory, inventory, credentials, KEEPING_EVERY_RESULT), url)
+        operator = Operator(site, Awx(directory, inventory, credentials, KEEPING_EVERY_RESULT), url)
+        yield operator
+    # Not a test of its own, which would see only the jobs that its worker has run.
+    assert [(name, task, size) for name, task, size in operator.sizes if size > LARGEST_RESULT] == []
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +140,3 @@ def test_a_host_whose_key_is_lost_is_not_trusted(in_service):
     job = in_service.launch("health", "--limit", "gpu002", "-e", "health_bmc=false", "-e", "health_fabric=false")
 
     assert job.artifacts["gpufleet_health"]["unknown_hosts"] == ["gpu002"]
-
-
-def test_awx_would_show_every_result_of_all_those_jobs(in_service):
-    assert [(name, task, size) for name, task, size in in_service.sizes if size > LARGEST_RESULT] == []

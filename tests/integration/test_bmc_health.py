@@ -8,11 +8,9 @@ import pytest
 import yaml
 
 from lab.bmc.hardware_faults import HARDWARE_FAULTS, Event
-from tests.integration.test_bmc_modules import host, start_bmc
+from tests.integration.test_bmc_modules import host
 from tests.support.bmc import PASSWORD
 from tests.support.playbooks import PROJECT, run_ansible, run_tasks
-
-__all__ = ["start_bmc"]
 
 NOISE = Event("SEL9901", "OEM", 1, "c1", "OEM {{ 6 * 7 }} event.", "OK")
 

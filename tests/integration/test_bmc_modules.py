@@ -6,14 +6,8 @@ import re
 import pytest
 import yaml
 
-from tests.support.bmc import PASSWORD, simulated_bmcs
+from tests.support.bmc import PASSWORD
 from tests.support.playbooks import run_ansible, run_tasks
-
-
-@pytest.fixture
-def start_bmc():
-    with simulated_bmcs() as start:
-        yield start
 
 
 def host(bmc, **variables):

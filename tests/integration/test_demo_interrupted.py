@@ -12,11 +12,12 @@ from tests.support.playbooks import PROJECT
 from tests.support.waiting import wait_until
 
 CTL = PROJECT / "lab" / "ctl"
+CANNOT_RUN = 3
 
 
 @pytest.mark.slow
 def test_ctrl_c_while_nodes_are_running_leaves_nothing_behind(tmp_path):
-    if subprocess.run([CTL, "probe"], capture_output=True, check=False).returncode != 0:
+    if subprocess.run([CTL, "probe"], capture_output=True, check=False).returncode == CANNOT_RUN:
         pytest.skip("this machine cannot run the lab")
     log = tmp_path / "demo.log"
     # The lab's sockets need a shorter path than pytest's.

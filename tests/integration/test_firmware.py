@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 
-from tests.support.bmc import PASSWORD, simulated_bmcs
+from tests.support.bmc import PASSWORD
 from tests.support.firmware import NEW_BIOS, NEW_BMC, Site, image_entry, running
 from tests.support.playbooks import PROJECT, run_ansible, run_tasks
 
@@ -35,12 +35,6 @@ PLAYBOOK = """
     - debug: {msg: "powered on: {{ _firmware.powered_on_hosts | join(' ') }}."}
       run_once: true
 """
-
-
-@pytest.fixture
-def start_bmc():
-    with simulated_bmcs() as start:
-        yield start
 
 
 @pytest.fixture

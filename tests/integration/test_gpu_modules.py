@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.busy import why_busy
+from ansible_collections.gpufleet.cluster.plugins.module_utils._node.system import System
 from tests.support.gpu_host import DRIVER, add_gpus, environment_with_nvidia_smi, gpu_address
 from tests.support.playbooks import run_tasks
 
@@ -52,7 +54,8 @@ def test_changes_an_idle_host_when_allowed(tmp_path, environment):
     wishes = {"power_limit": 450, "application_clocks": "2619,1410", "persist": False, "allow_disruption": True}
     run = run_tasks(tmp_path, [task("gpu_settings", "set", **wishes), task("gpu_info", "info")], env=environment)
     assert run.status == 0, run.output
-    if run.results["set"]["pending"]:
-        pytest.skip(f"this machine is not known to be idle: {run.results['set']['pending'][0]}")
+    if run.results["set"]["pending"] and (reason := why_busy(System())):
+        pytest.skip(f"this machine is not known to be idle: {reason}")
+    assert run.results["set"]["pending"] == []
     gpu = run.results["info"]["gpus"][1]
     assert (gpu["power"]["limit_watts"], gpu["clocks"]["application"]["graphics_mhz"]) == (450, 1410)

@@ -159,13 +159,13 @@ def test_a_changed_filter_or_a_flush_asks_maas_again_and_a_refusal_ends_the_run(
         configure(tmp_path, "maas", filters={"hostname": names}, **cache)
         assert listed(tmp_path, env=env)["gpu_nodes"]["hosts"] == names
 
-    wrong_key = {**env, "MAAS_API_KEY": "consumerkey:tokenkey:wrong"}
+    wrong_key = {**env, "MAAS_API_KEY": "consumerkey:tokenkey:wr0ng-secret"}
     (tmp_path / "play.yml").write_text("- hosts: all")
     done = run_ansible(tmp_path, "ansible-playbook", "-i", "inventory", "--flush-cache", "play.yml", env=wrong_key)
 
     assert done.returncode == 1
     assert "MAAS refused the API key" in done.stdout
-    assert "tokensecret" not in done.stdout
+    assert "wr0ng-secret" not in done.stdout
 
 
 @pytest.mark.slow

@@ -285,7 +285,7 @@ def test_the_hosts_evidence_is_neither_logged_nor_sent_back(tmp_path):
         {"gpufleet.cluster.job_diagnosis": {"hosts": hosts}, "environment": {"PYTHONPATH": str(tmp_path)}},
     ]
 
-    run = run_tasks(tmp_path, tasks, "-vvv", env={"ANSIBLE_DISPLAY_OK_HOSTS": "true"})
+    run = run_tasks(tmp_path, tasks, "-vvv")
 
     logged = (tmp_path / "log").read_text()
     assert (run.status, "data=logged" in logged, "of this host" in logged + run.output) == (0, True, False)

@@ -150,14 +150,13 @@ def test_site_neither_powers_on_nor_reboots_a_held_host_nor_any_while_the_ledger
             create_ledger(f"sqlite:///{path}")
             write(f"sqlite:///{path}", subjects=[server(n, hold=Mark(1, "ann", "{{ 6 * 7 }}")) for n in (1, 2)])
             assert "held by ann: {{ 6 * 7 }}, so it is not powered on" in operator.run(*site, status=2)
-            reboot = ("-m", "gpufleet.cluster.node_reboot", "-a", "reason=BIOS allow_disruption=true", "-b", "-v")
-            shown = run_ansible(
-                tmp_path, "ansible", "-i", cluster.inventory, "gpu002", *reboot, env={"ANSIBLE_DISPLAY_OK_HOSTS": "1"}
-            )
-            assert "reboot for BIOS (held by ann" in shown.stdout
+            reboot = ("-m", "gpufleet.cluster.node_reboot", "-a", "reason=BIOS allow_disruption=true", "-b", "-vvv")
+            reboot_gpu002 = ("ansible", "-i", cluster.inventory, "gpu002", *reboot)
+            assert "reboot for BIOS (held by ann" in run_ansible(tmp_path, *reboot_gpu002).stdout
 
             path.write_bytes(b"")
             assert "perhaps held" in operator.run(*site, status=2)
-            assert cluster.boots("gpu002") == []
+            assert "reboot for BIOS (perhaps held" in run_ansible(tmp_path, *reboot_gpu002).stdout
+            assert (bmc.resets, cluster.boots("gpu002")) == ([], [])
     finally:
         bmc.stop()

@@ -38,7 +38,7 @@ def variables(server, **extra):
 
 
 def assert_no_secret(run):
-    for secret in (API_KEY.split(":")[2], BMC_PASSWORD, "cloud-secret"):
+    for secret in (API_KEY.split(":")[2], BMC_PASSWORD, "cloud-secret", "wr0ng-secret"):
         assert secret not in run.output
         assert secret not in str(run.results)
 
@@ -116,7 +116,7 @@ def test_one_machine_is_deployed_and_released_with_the_key_from_the_environment(
 
 def test_a_refused_key_fails_the_hosts_and_no_hosts_need_no_maas(site, tmp_path):
     hosts = {server.name: variables(server) for server in site.servers}
-    wrong = {"url": site.url, "api_key": "consumerkey:tokenkey:wrong", "hosts": EVERY_HOST}
+    wrong = {"url": site.url, "api_key": "consumerkey:tokenkey:wr0ng-secret", "hosts": EVERY_HOST}
     tasks = [
         task("maas_machine", "machine", **wrong),
         task("maas_machine_info", "info", **wrong),

@@ -31,7 +31,8 @@ gpu_nodes:
 
 
 def run_site(directory, inventory, *arguments):
-    return run_ansible(directory, "ansible-playbook", "-i", inventory, PROJECT / "site.yml", *arguments)
+    every_task = {"ANSIBLE_DISPLAY_OK_HOSTS": "true"}
+    return run_ansible(directory, "ansible-playbook", "-i", inventory, PROJECT / "site.yml", *arguments, env=every_task)
 
 
 def test_every_problem_is_listed_at_once_even_outside_the_limit(tmp_path):

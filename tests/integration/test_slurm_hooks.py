@@ -1,5 +1,6 @@
 """The program on a light node, the role's prolog, and the module, all with the real Slurm."""
 
+import select
 import sys
 
 import pytest
@@ -88,6 +89,7 @@ def test_the_follower_and_the_timer_each_drain_under_a_running_job(node, slurm):
     with node.start("gpufleet", "follow") as follower:
         try:
             FAULTS["xid-79"].plant(node)
+            assert select.select([follower.stderr], [], [], 120)[0], "the follower has said nothing"
             assert follower.stderr.readline().startswith("gpufleet: Drained gpu001 for xid: Xid 79")
         finally:
             follower.terminate()

@@ -186,10 +186,10 @@ def test_an_empty_partition_comes_and_goes_and_a_wrong_password_is_not_shown(ufm
         task("refused", "ufm_alarm_info", wrong, ignore_errors=True),
     ]
 
-    run = run_tasks(tmp_path, tasks)
+    run = run_tasks(tmp_path, tasks, "-vvv")
 
     assert run.results["made"]["partition"] == {"pkey": "0x0007", "ip_over_ib": False, "members": []}
     assert [name for name, result in run.results.items() if result["changed"]] == ["made", "gone"]
     assert ask(ufm, "GET", "/resources/pkeys").json == ["0x7fff"]
     assert "refused the username and password" in run.results["refused"]["msg"]
-    assert "wr0ng-secret" not in json.dumps(run.results)
+    assert "wr0ng-secret" not in run.output + json.dumps(run.results)

@@ -82,6 +82,8 @@ def test_check_mode_shows_the_batches_and_writes_nothing(cluster):
     assert f"gpu[002-003]: kernel {cluster.node('gpu002').read('/proc/sys/kernel/osrelease').strip()} to" in output
     with open_ledger(ledger_url(cluster)) as ledger:
         assert (ledger.events(), ledger.read().subjects) == ([], {})
+    assert boots(cluster) == [0, 0, 0]
+    assert not any(cluster.node(name).path("/usr/local/kernel").exists() for name in cluster.names)
 
 
 def test_the_first_host_cannot_stop_the_run_that_is_in_its_name(cluster):

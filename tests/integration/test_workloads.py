@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -18,7 +17,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._node.accept.resu
 from tests.support.bench import local_bench, order
 from tests.support.playbooks import PROJECT
 from tests.support.torch_environment import ON_LOOPBACK, patched_rank, torch_python
-from tests.support.waiting import wait_until
+from tests.support.waiting import is_running, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -77,13 +76,6 @@ def found(outcome):
 
 def values(outcome, metric):
     return {each.component: each.value for each in outcome.measurements if each.metric == metric}
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
 
 
 @pytest.mark.parametrize(("test", "metric"), [("gpu_stress", "matmul_tflops"), ("gpu_bandwidth", "host_to_gpu")])

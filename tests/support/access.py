@@ -16,6 +16,7 @@ from ansible.template import Templar
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.variables import HostVariables
 from lab.bmc import BmcSpec, SimulatedBmc
+from tests.support.hostvars import Hostvars
 
 PLUGINS = "ansible_collections.gpufleet.cluster.plugins"
 SECRET = "a-secret-of-the-site-that-is-long"
@@ -91,10 +92,6 @@ class Network(ExitStack):
         self.port = holder.getsockname()[1]
 
 
-class _Hostvars(dict):
-    raw_get = dict.get
-
-
 class _ExitError(Exception):
     pass
 
@@ -140,7 +137,7 @@ class Site:
         return patch("ansible.constants.DEFAULT_LOCAL_TMP", self._temporary)
 
     def _task_vars(self):
-        hostvars = _Hostvars({name: {**self.variables, **own} for name, own in self.hosts.items()})
+        hostvars = Hostvars({name: {**self.variables, **own} for name, own in self.hosts.items()})
         groups = {"all": list(self.hosts)}
         return {**self.variables, "hostvars": hostvars, "groups": groups, "gpufleet_state_dir": str(self.state)}
 

@@ -1,14 +1,12 @@
 """As much of AWX's REST API as `awx import` uses. The fields are those that AWX 24 takes in a POST."""
 
 import json
-import threading
 from collections import defaultdict
 from contextlib import contextmanager
 
-from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
-from tests.support.web_server import Quiet
+from tests.support.web_server import serving
 
 _PROMPTS = [f"ask_{what}_on_launch" for what in ("limit", "tags", "job_type", "diff_mode", "job_slice_count")]
 _LAUNCH = ["extra_data", "job_type", "limit", "diff_mode"]
@@ -126,9 +124,5 @@ def awx_api():
         headers = {"Allow": "GET, POST, HEAD, OPTIONS", "Content-Type": "application/json"}
         return Response("" if answer is None else json.dumps(answer), status, headers)
 
-    server = make_server("127.0.0.1", 0, application, request_handler=Quiet)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    try:
-        yield api, f"http://127.0.0.1:{server.port}"
-    finally:
-        server.shutdown()
+    with serving(application) as url:
+        yield api, url

@@ -15,7 +15,7 @@ from urllib.parse import quote
 import testinfra
 
 from lab.verdict import last_table
-from tests.support.playbooks import ANSIBLE_BIN, PROJECT
+from tests.support.playbooks import ANSIBLE_BIN, PROJECT, showing_all_if_verbose
 from tests.support.waiting import wait_until
 
 LAB_INVENTORY = PROJECT / "inventories" / "lab"
@@ -53,6 +53,16 @@ def node(name):
         ssh_extra_args=f"-o UserKnownHostsFile={state_dir()}/known_hosts -o StrictHostKeyChecking=yes",
         controlpersist=0,
     )
+
+
+def wait_for_boot(name):
+    def has_booted():
+        try:
+            return node(name).run("systemctl is-system-running --wait").stdout.strip() in ("running", "degraded")
+        except RuntimeError:
+            return False
+
+    wait_until(has_booted, f"{name} to boot", timeout=180, interval=1)
 
 
 def ask_prometheus(path):
@@ -131,6 +141,7 @@ class Site:
         # Molecule's own settings would turn off the checking of host keys.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
         ours = {"ANSIBLE_SSH_CONTROL_PATH_DIR": os.environ["ANSIBLE_SSH_CONTROL_PATH_DIR"], "ANSIBLE_NOCOLOR": "1"}
+        ours |= showing_all_if_verbose(arguments)
         inventories = [f"--inventory={inventory}" for inventory in self.inventories]
         return subprocess.Popen(
             [ANSIBLE_BIN / "ansible-playbook", *inventories, self.playbook, "-e", json.dumps(variables), *arguments],

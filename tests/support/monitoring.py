@@ -2,14 +2,12 @@
 
 import json
 import subprocess
-import threading
 from contextlib import contextmanager
 
-from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 
 from lab.light import unpacked
-from tests.support.web_server import Quiet
+from tests.support.web_server import serving
 
 _PACKAGES = {"promtool": "prometheus", "amtool": "prometheus-alertmanager"}
 
@@ -39,12 +37,8 @@ def alert_receiver(address, port):
         alerts.extend(json.loads(request.data)["alerts"])
         return Response()
 
-    server = make_server(address, port, application, threaded=True, request_handler=Quiet)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    try:
+    with serving(application, address, port):
         yield alerts
-    finally:
-        server.shutdown()
 
 
 OF_THE_FILE_MIRROR = "Age of the oldest checkpoint that is not upstream"

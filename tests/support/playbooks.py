@@ -36,11 +36,16 @@ def ansible_environment(directory, **extra):
     }
 
 
+def showing_all_if_verbose(arguments):
+    """ansible.cfg hides a task that changed nothing at any verbosity, and a search for secrets must see that too."""
+    return {"ANSIBLE_DISPLAY_OK_HOSTS": "true"} if "-vvv" in arguments else {}
+
+
 def run_ansible(directory, program, *arguments, env=None, timeout=300):
     return subprocess.run(
         [ANSIBLE_BIN / program, *map(str, arguments)],
         cwd=directory,
-        env=ansible_environment(directory, **(env or {})),
+        env=ansible_environment(directory, **(showing_all_if_verbose(arguments) | (env or {}))),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

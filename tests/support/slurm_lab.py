@@ -4,7 +4,7 @@ import functools
 import uuid
 from dataclasses import replace
 
-from tests.support.cluster import Site, lab_status, node, state_dir
+from tests.support.cluster import Site, lab_status, node, state_dir, wait_for_boot
 from tests.support.playbooks import PROJECT
 from tests.support.waiting import wait_until
 
@@ -38,14 +38,8 @@ def heal_until(condition, *arguments, **variables):
 
 
 def wait_for_boots():
-    def has_booted(name):
-        try:
-            return node(name).run("systemctl is-system-running --wait").stdout.strip() in ("running", "degraded")
-        except RuntimeError:
-            return False
-
     for name in WORKERS:
-        wait_until(functools.partial(has_booted, name), f"{name} to boot", timeout=180, interval=1)
+        wait_for_boot(name)
 
 
 def boots():

@@ -8,8 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.support import pretend_training
-from tests.support.waiting import wait_until
-from tests.unit.agent.hanging import is_running
+from tests.support.waiting import is_running, wait_until
 
 SSH = """\
 #!/bin/sh

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 
@@ -12,3 +13,10 @@ def wait_until(condition: Callable[[], Any], what: str, timeout: float = 60, int
         assert time.monotonic() < end, f"gave up waiting for {what}"
         time.sleep(interval)
     return value
+
+
+def is_running(pid: int | str) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False

@@ -8,9 +8,20 @@ from werkzeug.utils import send_from_directory
 from werkzeug.wrappers import Request, Response
 
 
-class Quiet(WSGIRequestHandler):
+class _Quiet(WSGIRequestHandler):
     def log(self, *args):
         """Stay quiet."""
+
+
+@contextmanager
+def serving(application, address="127.0.0.1", port=0):
+    """Give its URL."""
+    server = make_server(address, port, application, threaded=True, request_handler=_Quiet)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    try:
+        yield f"http://{address}:{server.port}"
+    finally:
+        server.shutdown()
 
 
 @contextmanager
@@ -24,9 +35,5 @@ def serving_directory(directory, login=None):
             return Response(status=401, headers={"WWW-Authenticate": 'Basic realm="files"'})
         return send_from_directory(directory, request.path.lstrip("/"), request.environ)
 
-    server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=Quiet)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    try:
-        yield f"http://127.0.0.1:{server.port}"
-    finally:
-        server.shutdown()
+    with serving(application) as url:
+        yield url

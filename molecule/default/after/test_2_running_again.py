@@ -4,11 +4,13 @@ import re
 
 import pytest
 
+from ansible_collections.gpufleet.cluster.plugins.plugin_utils._access.derivation import derive_password
 from tests.support.cluster import Site, lab, lab_status, node, started_at, state_dir
 from tests.support.waiting import wait_until
 
 site = Site()
 CHANGES = {"bios_settings": {"LogicalProc": "Disabled"}, "gpu_driver_version": "580.105.08"}
+BMC_SECRET = "lab-bmc-secret-from-which-passwords-are-derived"
 MOST_TASKS = 50
 MOST_TASKS_WITH_THE_FLEETS = 75
 WRITTEN_BY_THE_TIMER = re.compile(r"/(run|var/lib)/gpufleet( |/\.?(verdict|history)\.json|/\S*lock)")
@@ -47,7 +49,9 @@ def test_a_converged_host_costs_few_tasks_changes_nothing_and_shows_no_secret():
     tasks = {name: counts["ok"] + counts["skipped"] for name, counts in run.recap.items()}
     assert tasks["gpu002"] <= MOST_TASKS_WITH_THE_FLEETS
     assert tasks["gpu003"] <= MOST_TASKS
-    for secret in ("lab-bmc-secret", "lab-maas-secret", "factory-", "007340019265"):
+    assert "ok: [gpu002]" in run.output
+    in_use = [derive_password(BMC_SECRET, serial) for serial in ("LAB0012", "LAB0013")]
+    for secret in ("lab-bmc-secret", "lab-maas-secret", "factory-", "007340019265", *in_use):
         assert secret not in run.output
 
 

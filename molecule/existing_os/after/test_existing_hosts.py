@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cluster import Site, lab, lab_status, node, state_dir
-from tests.support.playbooks import PROJECT, run_ansible
+from tests.support.installation import from_tarball, install
 
 INVENTORY = Path(__file__).parents[1] / "inventory"
 site = Site(inventories=(INVENTORY,))
@@ -85,10 +85,7 @@ def test_a_stopped_fabric_manager_comes_back_through_a_reboot_once_the_node_is_i
 
 @pytest.fixture
 def installed_site(tmp_path):
-    (tmp_path / "ansible.cfg").write_text("")
-    bare = {"ANSIBLE_CONFIG": str(tmp_path / "ansible.cfg"), "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "installed")}
-    run_ansible(tmp_path, "ansible-galaxy", "collection", "build", PROJECT)
-    run_ansible(tmp_path, "ansible-galaxy", "collection", "install", next(tmp_path.glob("*.tar.gz")), env=bare)
+    bare = install(tmp_path, from_tarball(tmp_path))
     return Site((INVENTORY,), "gpufleet.cluster.site", tmp_path, tuple(bare.items()))
 
 

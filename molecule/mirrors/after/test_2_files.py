@@ -158,10 +158,11 @@ def test_a_user_who_is_removed_is_shut_out_without_a_restart_of_the_engine_and_o
     host, units = node("gpu003"), ("gpufleet-files-front", "gpufleet-files-filer")
     started = [started_at(host, unit) for unit in units]
 
-    run = site.run("--tags=file_mirror", file_mirror_users=[{"name": "ada", "secret_key": "adas-key", "read": "data"}])
+    users = [{"name": "ada", "secret_key": "adas-key", "read": "data"}]
+    run = site.run("--tags=file_mirror", "--diff", file_mirror_users=users)
 
     assert run.status == 0, run
-    assert not [secret for secret in SECRETS if secret in run.output]
+    assert not [secret for secret in (*SECRETS, "adas-key") if secret in run.output]
     reading = f"{rclone('10.77.0.13:8333', 'ada', 'adas-key')} cat :s3:data/text/tokenizer.json"
     assert node("gpu001").check_output(reading) == "{}"
     assert node("gpu001").run(f"{as_trainer('gpu003')} --retries=1 cat :s3:data/text/tokenizer.json").failed

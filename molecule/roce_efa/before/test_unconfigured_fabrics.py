@@ -2,25 +2,17 @@
 
 from pathlib import Path
 
-from tests.support.cluster import Site, lab, node
-from tests.support.waiting import wait_until
+from tests.support.cluster import Site, lab, node, wait_for_boot
 
 site = Site(inventories=(Path(__file__).parents[1] / "inventory",))
 FABRICS = {"gpu001": "roce", "gpu002": "roce", "gpu003": "efa"}
 
 
-def has_booted(host):
-    try:
-        return host.run("systemctl is-system-running --wait").stdout.strip() in ("running", "degraded")
-    except RuntimeError:
-        return False
-
-
 def test_check_mode_shows_each_setting_and_makes_none():
     for name, fabric in FABRICS.items():
         lab("plant", fabric, name)
-    for host in map(node, FABRICS):
-        wait_until(lambda host=host: has_booted(host), "the boot", timeout=180, interval=1)
+    for name in FABRICS:
+        wait_for_boot(name)
 
     run = site.run("--check", "--diff", "--tags", "infiniband")
 

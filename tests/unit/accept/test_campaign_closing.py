@@ -9,16 +9,13 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._accept.ledger im
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.variables import HostVariables
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.ledger import create_ledger, open_ledger
 from tests.support.campaign import World
-
-
-class Inventory(dict):
-    raw_get = dict.get
+from tests.support.hostvars import Hostvars
 
 
 def site_in(directory, lists):
     url = f"sqlite:///{directory}/ledger.sqlite"
     create_ledger(url)
-    hostvars = Inventory(gpu1={"health_report_dir": str(lists)})
+    hostvars = Hostvars(gpu1={"health_report_dir": str(lists)})
     task_vars = {"hostvars": hostvars, "inventory_hostname": "gpu1", "gpufleet_state_dir": str(directory)}
     templar = SimpleNamespace(template=lambda value: value)
     action = SimpleNamespace(task_vars=task_vars, state_dir=directory, _templar=templar)

@@ -1,13 +1,7 @@
 import pytest
 
-from tests.support.bmc import TreeBmc, simulated_bmcs
+from tests.support.bmc import TreeBmc
 from tests.unit.bmc.recorded_trees import documents
-
-
-@pytest.fixture
-def start_bmc():
-    with simulated_bmcs() as start:
-        yield start
 
 
 @pytest.fixture

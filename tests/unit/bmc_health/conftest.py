@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.bmc_health import Examinations
-from tests.unit.bmc.conftest import recorded, serve_tree, start_bmc
+from tests.unit.bmc.conftest import recorded, serve_tree
 
-__all__ = ["recorded", "serve_tree", "start_bmc"]
+__all__ = ["recorded", "serve_tree"]
 
 
 @pytest.fixture

@@ -11,8 +11,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.commands im
     TooMuchOutputError,
 )
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.health.guarded_system import GuardedSystem
-from tests.support.waiting import wait_until
-from tests.unit.agent.hanging import is_running
+from tests.support.waiting import is_running, wait_until
 
 
 @pytest.fixture

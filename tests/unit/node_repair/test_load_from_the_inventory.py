@@ -9,10 +9,7 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.variables 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._ledger.records import Outcome
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._node_repair.load import load_for
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._node_repair.replies import Reply
-
-
-class Inventory(dict):
-    raw_get = dict.get
+from tests.support.hostvars import Hostvars
 
 
 @pytest.fixture
@@ -20,7 +17,7 @@ def load(tmp_path):
     templar = SimpleNamespace(template=lambda value: value, copy_with_new_env=lambda **_: templar)
 
     def of(**variables):
-        task_vars = {"hostvars": Inventory(gpu001=variables), "gpufleet_state_dir": str(tmp_path)}
+        task_vars = {"hostvars": Hostvars(gpu001=variables), "gpufleet_state_dir": str(tmp_path)}
         action = SimpleNamespace(task_vars=task_vars, _templar=templar)
         return load_for(action, HostVariables("gpu001", task_vars, templar))
 

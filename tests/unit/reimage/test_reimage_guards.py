@@ -11,6 +11,7 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.variables 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._reimage.plan import Need, Observation, decide
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._reimage.progress import Progress
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._reimage.selection import check_limit, why_not_eligible
+from tests.support.hostvars import Hostvars
 
 GROUPS = {"all": ["gpu1", "gpu2", "gpu3", "maas1"], "gpu_nodes": ["gpu1", "gpu2", "gpu3"], "rack1": ["gpu1"]}
 NOW, DAY = 10**9, 24 * 3600
@@ -40,10 +41,6 @@ def test_any_other_limit_is_refused(limit, words):
         check_limit(limit, ["gpu1"], GROUPS)
 
 
-class Inventory(dict):
-    raw_get = dict.get
-
-
 @pytest.mark.parametrize(
     ("variables", "words"),
     [
@@ -61,7 +58,7 @@ class Inventory(dict):
 )
 def test_a_host_that_cannot_be_reinstalled_safely_is_not_eligible(variables, words):
     usual = {"ansible_host": "10.0.0.7", "maas_url": "http://maas1/MAAS", "node_mac": "m", "node_serial": "s"}
-    inventory = Inventory(gpu1={**usual, "bmc_address": "10.1.0.7", **variables})
+    inventory = Hostvars(gpu1={**usual, "bmc_address": "10.1.0.7", **variables})
     templar = SimpleNamespace(copy_with_new_env=lambda **_: SimpleNamespace(template=lambda value: value))
 
     reason = why_not_eligible(HostVariables("gpu1", {"hostvars": inventory}, templar))

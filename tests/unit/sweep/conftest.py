@@ -3,10 +3,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._fleet.variables import HostVariables
-
-
-class Hostvars(dict):
-    raw_get = dict.get
+from tests.support.hostvars import Hostvars
 
 
 @pytest.fixture

@@ -194,6 +194,17 @@ def test_a_secret_in_a_hosts_words_stays_out(files_desk, fault):
     assert "hunter2" not in files_desk.file.read_text()
 
 
+@pytest.mark.parametrize(
+    "fault", [replace(XID_79, evidence=["hunter2 is hot"]), replace(XID_79, message="hunter2 is hot")]
+)
+def test_the_same_word_gets_in_where_nothing_marks_it_as_a_secret(files_desk, fault):
+    files_desk.want("gpu001", faults=(fault,))
+
+    files_desk.run()
+
+    assert "hunter2 is hot" in files_desk.file.read_text()
+
+
 @given(ODD_LINES, st.sampled_from([Style.PARAGRAPH, Style.LIST, Style.HEADING]))
 def test_text_stays_text_in_markdown(line, style):
     markdown = render_markdown([Block(style, [line]), Block(Style.CODE, [line])])

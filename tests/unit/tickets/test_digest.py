@@ -77,6 +77,9 @@ def test_two_runs_at_once_send_one_digest(happen, send, webhook, ledger_url):
 
     with open_ledger(ledger_url) as other, other.locked(0, "digest"):
         assert send(webhook_url=webhook.hook_url).sent == {}
+    send(webhook_url=webhook.hook_url)
+
+    assert len(webhook.messages) == 1
 
 
 @pytest.mark.slow

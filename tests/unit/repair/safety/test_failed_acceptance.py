@@ -213,8 +213,10 @@ def test_a_pass_that_is_killed_on_the_way_back_leaves_it_neither_out_nor_faulty(
     world = fleet(size=4)
     host = failed_host(world)
     world.people.close(world.desk.issues[0])
+    kills = 0
     for _ in range(3):
-        Run(world).interrupt(moments, Run.kill).finish()
+        kills += Run(world).interrupt(moments, Run.kill).finish().was_interrupted
         world.wait(600)
     settle(world)
+    assert kills
     assert (world.is_in_service(host), hosts_unfit(world.books())) == (True, set())

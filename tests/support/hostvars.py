@@ -1,0 +1,5 @@
+"""Ansible's `hostvars`, for an inventory in which nothing is a template."""
+
+
+class Hostvars(dict):
+    raw_get = dict.get
