@@ -11,7 +11,8 @@ version_added: 0.1.0
 author: The gpufleet.cluster maintainers
 description:
   - Runs on a host that M(gpufleet.cluster.file_mirror) has set up, and takes the buckets from there.
-  - Waits until the mirror serves, tries each new or changed upstream's keys, and has each cache list its upstream.
+  - Waits until the mirror and this host's filer serve, tries each new or changed upstream's keys, and has each cache
+    list its upstream.
   - It removes no bucket, and refuses to point one at another upstream.
 extends_documentation_fragment:
   - gpufleet.cluster.attributes

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._agent.main import main
+from ansible_collections.gpufleet.cluster.plugins.module_utils._core.deadline import Deadline
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.prometheus import TEXTFILE_DIRECTORY
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets.fetching import Fetcher
@@ -144,6 +145,24 @@ def test_nobody_gets_more_than_their_account_allows(mirror):
         with pytest.raises(FleetError, match=r"may not do that|key is wrong"):
             attempt()
     assert mirror.trainer(host).get("data/private") == {"a": b"secret"}
+
+
+def test_buckets_wait_for_the_hosts_own_filer_although_the_others_serve_already(monkeypatch):
+    with file_mirror(3) as mirror:
+        late, pause = mirror.hosts[0], Deadline.pause
+        mirror.install(buckets=[*mirror.buckets, mirror.buckets[0] | {"name": "more"}], users=[TRAINER])
+        for unit in ("gpufleet-files-gateway", "gpufleet-files-filer"):
+            late.stop(unit)
+        mirror.wait_until_it_takes_writes(mirror.hosts[1:])
+
+        def start_the_filer(deadline, seconds):
+            monkeypatch.undo()
+            late.start_unit("gpufleet-files-filer", keeps_running=True)
+            pause(deadline, seconds)
+
+        monkeypatch.setattr(Deadline, "pause", start_the_filer)
+
+        assert mirror.make_buckets() == ["more"]
 
 
 def test_buckets_are_made_once_and_never_repointed_and_no_key_is_left_about(mirror, capsys):

@@ -11,7 +11,7 @@ from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from .places import OWN_BUCKET, Bucket, MirrorSettings
 from .rclone import Rclone, RcloneError
-from .weed import tell_shell
+from .weed import filer_serves, tell_shell
 
 _VERSION = 1
 _BOOK = f"mirror:{OWN_BUCKET}/buckets.json"
@@ -48,6 +48,7 @@ class Buckets:
         """Return the names of those that were not as they should be."""
         rclone = rclone_for(self.mirror, self.deadline)
         book = self._read_once_it_answers(rclone, only_looks)
+        self._wait_for_own_filer()
         due = [bucket for bucket in self.mirror.buckets if book.get(bucket.name) != self._entry(bucket)]
         for bucket in due:
             _refuse_another_purpose(bucket, book.get(bucket.name))
@@ -71,6 +72,17 @@ class Buckets:
                         f"The mirror does not serve at {self.mirror.admin.endpoint}. {error} More than half of its "
                         "first three hosts must run. See `journalctl -u 'gpufleet-files-*'`."
                     ) from None
+            patience.pause(_SECONDS_BETWEEN_TRIES)
+
+    def _wait_for_own_filer(self) -> None:
+        """The front may have answered through another host's."""
+        patience = Deadline(min(_SECONDS_TO_START, self.deadline.remaining))
+        while not filer_serves(self.mirror):
+            if patience.expired:
+                raise FleetError(
+                    f"The mirror serves, but not this host's filer at {self.mirror.filer}. "
+                    "See `journalctl -u 'gpufleet-files-*'`."
+                )
             patience.pause(_SECONDS_BETWEEN_TRIES)
 
     def _set_up(self, rclone: Rclone, bucket: Bucket, is_new: bool) -> None:

@@ -1,4 +1,4 @@
-"""SeaweedFS's shell, and its master."""
+"""SeaweedFS's shell, its filer and its master."""
 
 from __future__ import annotations
 
@@ -27,6 +27,14 @@ def tell_shell(mirror: MirrorSettings, command: str, deadline: Deadline) -> None
     if found := _ERROR.search(answer.checked().stderr):
         said = redact(found[1], (bucket.account.secret_key for bucket in mirror.buckets))
         raise FleetError(f"{' '.join(said.split('status code')[0].split()).rstrip('.')}.")
+
+
+def filer_serves(mirror: MirrorSettings) -> bool:
+    try:
+        answer = HttpClient(f"http://{mirror.filer}").send("GET", "/healthz", {}, None, Deadline(_SECONDS_TO_ASK))
+    except NoAnswerError:
+        return False
+    return answer.status == 200
 
 
 def leads(mirror: MirrorSettings) -> bool:
