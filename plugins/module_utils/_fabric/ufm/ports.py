@@ -105,25 +105,29 @@ def isolate(client: UfmClient, names: PortNames, ends: Sequence[End]) -> list[En
 
 
 def restore(client: UfmClient, names: PortNames, ends: Sequence[End]) -> list[End]:
-    """Undo `isolate`, whichever end it was given. Return those that were isolated."""
-    before = isolated_ports(client, names)
-    isolated = [end for end in dict.fromkeys(ends) if end in before]
+    """Undo `isolate`, whichever end it was given. Return those for which that has changed something.
 
-    def still_isolated() -> list[End]:
+    The manager may go on listing what it saw by itself, so only an order that stays is a failure.
+    """
+    before = isolated_ports(client, names)
+    listed = [end for end in dict.fromkeys(ends) if end in before]
+    if not listed:
+        return []
+
+    def unchanged() -> list[End]:
         now = isolated_ports(client, names)
-        # Once an order is lifted, the manager may go on listing what it saw by itself.
-        return sorted(end for end in isolated if end in now and (now[end].was_ordered or not before[end].was_ordered))
+        return sorted(end for end in listed if end in now and (now[end].was_ordered or not before[end].was_ordered))
 
     def left_after_marking(marked: Sequence[End]) -> list[End]:
         _mark(client, names, marked, {"ports_policy": "HEALTHY"})
-        return client.wait_for(still_isolated, lambda left: not left, client.timeout / 2)
+        return client.wait_for(unchanged, lambda left: not left, client.timeout / 2)
 
-    if isolated and (left := left_after_marking(isolated)):
-        # The policy is kept under the port that was named then, which may be the far end.
-        if far_ends := [far for end in left for far in before[end].ends if far != end]:
-            left = left_after_marking(far_ends)
-        _require_none(client, names, left, "still lists as isolated")
-    return isolated
+    left = left_after_marking(listed)
+    # The policy is kept under the port that was named then, which may be the far end.
+    if far_ends := [far for end in left for far in before[end].ends if far != end]:
+        left = left_after_marking(far_ends)
+    _require_none(client, names, [end for end in left if before[end].was_ordered], "still lists as isolated")
+    return [end for end in listed if end not in left]
 
 
 def withdraw(client: UfmClient, names: PortNames, ends: Sequence[End]) -> None:

@@ -117,7 +117,8 @@ class Report:
             message = f"Somebody else has taken out {name(ends)}. It counts towards max_isolated."
             yield self._at(ends, "out by others", Verdict.DEGRADED, Action.WATCH, message)
         for target in outcome.still_down:
-            message = f"{target.name} is in service again, and no link has come up. Check the cable."
+            advice = "Check the cable, and that the subnet manager does not keep it out."
+            message = f"{target.name} was put back, and no link has come up. {advice}"
             finding = Finding(CHECK, "still down", target.name, Verdict.DEGRADED, Action.TICKET, message)
             yield FabricFinding(finding, [target.ends] if target.ends else [])
 

@@ -136,10 +136,21 @@ def test_a_port_is_restored_although_the_manager_goes_on_reporting_it(ufm, impat
     assert len(ufm.writes) == 1
 
 
-@pytest.mark.parametrize(
-    ("change", "listed"),
-    [(isolate, []), (restore, [unhealthy(SPINE, LEAF)]), (restore, [unhealthy(SPINE, LEAF, ["FLAPPING"])])],
-)
+def test_undoing_an_isolation_that_never_came_about_changes_nothing_on_a_reported_port(ufm, impatient_client):
+    ufm.replies |= {UNHEALTHY: [unhealthy(SPINE, LEAF, ["FLAPPING"])], f"PUT {UNHEALTHY}": {}}
+
+    assert restore(impatient_client, NAMES, [LEAF]) == []
+    assert ufm.writes[0][2] == {"ports": [NAMES.name(LEAF)], "ports_policy": "HEALTHY"}
+
+
+def test_a_port_that_the_manager_took_out_by_itself_is_restored(ufm, impatient_client):
+    ufm.replies[UNHEALTHY] = listed = [unhealthy(SPINE, LEAF, ["FLAPPING"])]
+    ufm.replies[f"PUT {UNHEALTHY}"] = lambda _: listed.clear()
+
+    assert restore(impatient_client, NAMES, [LEAF]) == [LEAF]
+
+
+@pytest.mark.parametrize(("change", "listed"), [(isolate, []), (restore, [unhealthy(SPINE, LEAF)])])
 def test_a_change_that_ufm_takes_and_does_not_show_is_an_error(ufm, impatient_client, change, listed):
     ufm.replies |= {UNHEALTHY: listed, f"PUT {UNHEALTHY}": {}}
 

@@ -120,6 +120,18 @@ def test_a_link_that_is_down_or_cannot_be_checked_does_not_pass(isolated, troubl
     assert (isolated.endings("uplink"), isolated.ticket.state) == ([], TicketState.OPEN)
 
 
+def test_a_link_that_the_manager_keeps_out_gets_its_ticket_back_each_time(isolated, monkeypatch):
+    monkeypatch.setattr(isolated.wires["uplink"], "carry_out", lambda order: Result(order, Outcome.DONE, ""))
+
+    for _ in range(2):
+        isolated.close_ticket()
+        isolated.run(4, every=HOUR)
+        assert (isolated.endings("uplink"), isolated.ticket.state) == ([], TicketState.OPEN)
+
+    assert isolated.done("uplink") == ["isolate", "restore"]
+    assert "keeps it out" in isolated.said("still faulty")[-1]
+
+
 def test_a_link_that_somebody_puts_back_is_left_in_for_a_day(isolated):
     isolated.wires["uplink"].is_isolated = False
     isolated.run(20, every=HOUR)

@@ -47,7 +47,10 @@ def restore(cable: Cable) -> None:
     elif tried and rules.is_overdue(case, draft.now):
         _fail(cable, f"It could not be put back. {tried[-1].detail}".strip())
     elif cable.sighting.is_isolated and not cable.is_out_by_us:
-        cable.wait(removal.PERSON)
+        if attempts.of(case, [Work.RESTORE]) and rules.is_overdue(case, draft.now):
+            _fail(cable, "We have put it back, but the subnet manager or a person keeps it out.")
+        else:
+            cable.wait(removal.PERSON)
     elif cable.is_out_by_us and not draft.settings.isolate:
         cable.wait(isolating.SWITCH)
     elif draft.can_order(Work.RESTORE) and (not tried or draft.now >= attempts.last_heard(tried[-1]) + MINUTE):
