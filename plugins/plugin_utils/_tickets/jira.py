@@ -25,7 +25,7 @@ _LARGEST_UPLOAD = 64 * 2**20
 """More would hardly arrive within one run."""
 _USUAL_RESOLUTIONS = ("Done", "Fixed")
 # Cancelled and Declined are in the category `done`, too.
-_USUAL_LAST_STATUSES = ("Done", "Resolved", "Completed", "Closed")
+_USUAL_LAST_STATUSES = ("done", "resolved", "completed", "closed")
 _GATEWAY = "/ex/jira/"
 
 
@@ -83,7 +83,7 @@ class Jira(ABC):
         with self._api.understood():
             offered = self._call("GET", f"{path}?expand=transitions.fields")["transitions"]
             fitting = [each for each in offered if (_category(each["to"]) != "done") == is_open]
-            fitting.sort(key=lambda each: not _is_usual(each["to"]))
+            fitting.sort(key=lambda each: not _is_usual(each["to"], is_open))
             chosen = [each for each in fitting if named is None or each["name"].casefold() == named.casefold()]
             if not chosen:
                 verb = "reopen" if is_open else "close"
@@ -223,9 +223,9 @@ def _usual_resolution(transition: dict[str, Any]) -> str | None:
     return next((name for name in _USUAL_RESOLUTIONS if name in allowed), None)
 
 
-def _is_usual(status: dict[str, Any]) -> bool:
+def _is_usual(status: dict[str, Any], is_open: bool) -> bool:
     """For an issue that is reopened, or closed because its work is done."""
-    return _category(status) == "new" or status.get("name") in _USUAL_LAST_STATUSES
+    return _category(status) == "new" if is_open else str(status.get("name")).casefold() in _USUAL_LAST_STATUSES
 
 
 def _category(status: dict[str, Any]) -> str:
