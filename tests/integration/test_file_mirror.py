@@ -18,7 +18,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets.manifest import MARKER
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.datasets.staging import Order, Staging
 from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.places import MirrorSettings
-from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.weed import leads
+from ansible_collections.gpufleet.cluster.plugins.module_utils._mirrors.files.weed import SECONDS_BETWEEN_TRIES, leads
 from ansible_collections.gpufleet.cluster.plugins.module_utils._node.system import System
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._mirrors.file_accounts import STAGING
 from tests.support.mirrors.files import SLOW_DOWN, TRAINER, file_mirror, read_files
@@ -147,22 +147,30 @@ def test_nobody_gets_more_than_their_account_allows(mirror):
     assert mirror.trainer(host).get("data/private") == {"a": b"secret"}
 
 
-def test_buckets_wait_for_the_hosts_own_filer_although_the_others_serve_already(monkeypatch):
+def test_buckets_and_warming_wait_for_the_hosts_own_filer_although_the_others_serve_already(monkeypatch):
     with file_mirror(3) as mirror:
         late, pause = mirror.hosts[0], Deadline.pause
-        mirror.install(buckets=[*mirror.buckets, mirror.buckets[0] | {"name": "more"}], users=[TRAINER])
-        for unit in ("gpufleet-files-gateway", "gpufleet-files-filer"):
-            late.stop(unit)
-        mirror.wait_until_it_takes_writes(mirror.hosts[1:])
 
         def start_the_filer(deadline, seconds):
-            monkeypatch.undo()
-            late.start_unit("gpufleet-files-filer", keeps_running=True)
+            # Not for the short pauses of a few quick tries, which a real start outlasts.
+            if seconds == SECONDS_BETWEEN_TRIES:
+                monkeypatch.undo()
+                late.start_unit("gpufleet-files-filer", keeps_running=True)
             pause(deadline, seconds)
 
-        monkeypatch.setattr(Deadline, "pause", start_the_filer)
+        def stop_the_filer_until_somebody_waits():
+            late.stop("gpufleet-files-gateway")
+            late.stop("gpufleet-files-filer")
+            mirror.wait_until_it_takes_writes(mirror.hosts[1:])
+            monkeypatch.setattr(Deadline, "pause", start_the_filer)
 
+        mirror.install(buckets=[*mirror.buckets, mirror.buckets[0] | {"name": "more"}], users=[TRAINER])
+        stop_the_filer_until_somebody_waits()
         assert mirror.make_buckets() == ["more"]
+
+        mirror.upstream.put("lake/sets/text", {"part": b"words"})
+        stop_the_filer_until_somebody_waits()
+        assert mirror.warm("data/text")["files"] == 1
 
 
 def test_buckets_are_made_once_and_never_repointed_and_no_key_is_left_about(mirror, capsys):

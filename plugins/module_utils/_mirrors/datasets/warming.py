@@ -20,7 +20,7 @@ from ..downloads import Piece, Request, read_through
 from ..files.buckets import rclone_for, refuse_unless_made
 from ..files.places import OWN_BUCKET, Bucket, MirrorSettings
 from ..files.rclone import RcloneError, Stamp
-from ..files.weed import is_full, tell_shell
+from ..files.weed import is_full, tell_shell, wait_for_own_filer
 from . import manifest
 from .manifest import Entry, Files
 from .patience import Patience
@@ -64,6 +64,7 @@ class Warming:
         result = {"changed": not is_unchanged, "files": len(listed), "size": sum(each.size for each in listed.values())}
         if only_looks:
             return {**result, "manifest": notes["manifest"] if is_unchanged else None}
+        wait_for_own_filer(self.mirror, self.deadline)
         if not self.bucket.write_back:
             self._learn_the_names()
         files = self._read_all(listed, known)

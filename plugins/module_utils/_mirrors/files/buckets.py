@@ -11,12 +11,10 @@ from ..._core.deadline import Deadline
 from ..._core.errors import FleetError
 from .places import OWN_BUCKET, Bucket, MirrorSettings
 from .rclone import Rclone, RcloneError
-from .weed import filer_serves, tell_shell
+from .weed import SECONDS_BETWEEN_TRIES, SECONDS_TO_START, tell_shell, wait_for_own_filer
 
 _VERSION = 1
 _BOOK = f"mirror:{OWN_BUCKET}/buckets.json"
-_SECONDS_TO_START = 180
-_SECONDS_BETWEEN_TRIES = 2
 
 
 def rclone_for(mirror: MirrorSettings, deadline: Deadline, bucket: Bucket | None = None) -> Rclone:
@@ -48,7 +46,7 @@ class Buckets:
         """Return the names of those that were not as they should be."""
         rclone = rclone_for(self.mirror, self.deadline)
         book = self._read_once_it_answers(rclone, only_looks)
-        self._wait_for_own_filer()
+        wait_for_own_filer(self.mirror, self.deadline)
         due = [bucket for bucket in self.mirror.buckets if book.get(bucket.name) != self._entry(bucket)]
         for bucket in due:
             _refuse_another_purpose(bucket, book.get(bucket.name))
@@ -60,7 +58,7 @@ class Buckets:
         return [bucket.name for bucket in due]
 
     def _read_once_it_answers(self, rclone: Rclone, only_looks: bool) -> dict[str, dict[str, str]]:
-        patience = Deadline(min(_SECONDS_TO_START, self.deadline.remaining))
+        patience = Deadline(min(SECONDS_TO_START, self.deadline.remaining))
         while True:
             try:
                 if not only_looks:
@@ -72,18 +70,7 @@ class Buckets:
                         f"The mirror does not serve at {self.mirror.admin.endpoint}. {error} More than half of its "
                         "first three hosts must run. See `journalctl -u 'gpufleet-files-*'`."
                     ) from None
-            patience.pause(_SECONDS_BETWEEN_TRIES)
-
-    def _wait_for_own_filer(self) -> None:
-        """The front may have answered through another host's."""
-        patience = Deadline(min(_SECONDS_TO_START, self.deadline.remaining))
-        while not filer_serves(self.mirror):
-            if patience.expired:
-                raise FleetError(
-                    f"The mirror serves, but not this host's filer at {self.mirror.filer}. "
-                    "See `journalctl -u 'gpufleet-files-*'`."
-                )
-            patience.pause(_SECONDS_BETWEEN_TRIES)
+            patience.pause(SECONDS_BETWEEN_TRIES)
 
     def _set_up(self, rclone: Rclone, bucket: Bucket, is_new: bool) -> None:
         if bucket.write_back:

@@ -13,6 +13,8 @@ from ..._core.errors import FleetError, redact
 from ..._core.http import HttpClient, NoAnswerError
 from .places import MirrorSettings
 
+SECONDS_TO_START = 180
+SECONDS_BETWEEN_TRIES = 2
 _SECONDS_TO_ASK = 10
 _ERROR = re.compile(r"^(?:error: |unknown command|flag provided but not)(.*)", re.MULTILINE | re.DOTALL)
 
@@ -29,7 +31,19 @@ def tell_shell(mirror: MirrorSettings, command: str, deadline: Deadline) -> None
         raise FleetError(f"{' '.join(said.split('status code')[0].split()).rstrip('.')}.")
 
 
-def filer_serves(mirror: MirrorSettings) -> bool:
+def wait_for_own_filer(mirror: MirrorSettings, deadline: Deadline) -> None:
+    """That the front answers does not tell, since it goes through any host's."""
+    patience = Deadline(min(SECONDS_TO_START, deadline.remaining))
+    while not _filer_serves(mirror):
+        if patience.expired:
+            raise FleetError(
+                f"The mirror serves, but not this host's filer at {mirror.filer}. "
+                "See `journalctl -u 'gpufleet-files-*'`."
+            )
+        patience.pause(SECONDS_BETWEEN_TRIES)
+
+
+def _filer_serves(mirror: MirrorSettings) -> bool:
     try:
         answer = HttpClient(f"http://{mirror.filer}").send("GET", "/healthz", {}, None, Deadline(_SECONDS_TO_ASK))
     except NoAnswerError:
