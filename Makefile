@@ -12,8 +12,10 @@ LAB_TESTS := not slow
 # Many tests wait for a server, which would leave a core idle.
 export PYTEST_XDIST_AUTO_NUM_WORKERS ?= $(shell $(PYTHON) -c 'import os; print(os.cpu_count() + 2)')
 
-.PHONY: help venv agent demo bench rehearsal year manual picture test test-all lint test-unit test-lab test-cores
+.PHONY: help venv agent demo bench rehearsal year manual picture test test-all test-quick lint test-unit test-lab test-cores
+ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+endif
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s  %s\n", $$1, $$2}' Makefile
@@ -41,13 +43,17 @@ rehearsal: venv ## Take 511 simulated servers and their fabric, with planted fau
 year: venv ## Simulate a year of failures against the real repair policy; ARGS="--help" lists what you can choose
 	@python -m rehearsal.year $(ARGS)
 
-test: lint test-unit test-lab ## Linters, pytest, and Molecule on the lab
+test: test-quick test-lab ## Linters, pytest, and Molecule on the lab
 
 test-all: LAB_TESTS := slow or not slow
 test-all: SCENARIOS += roce_efa repair mirrors
 test-all: test test-cores ## The same, then other versions of ansible-core, the slow tests and the demo
 	pytest --numprocesses auto -m "slow or lengthy"
 	@if lab/ctl probe; then lab/ctl demo; else echo "Skipped: the demo."; fi
+
+# By themselves, the linters would leave a core idle.
+test-quick: venv ## The linters beside pytest: all that needs no lab
+	@$(MAKE) --no-print-directory --jobs=2 SIDE_BY_SIDE=1 lint test-unit
 
 manual: venv ## Write the lists of checks, Xid codes and alerts, and the reference, in docs/ from the code
 	PYTHONPATH=collections python -m tests.manual
