@@ -26,10 +26,10 @@ class Deadline:
         time.sleep(min(seconds, self.remaining))
 
 
-def comes_true(condition: Callable[[], bool], seconds: float) -> bool:
+def comes_true(condition: Callable[[], bool], seconds: float, interval: float = _SECONDS_BETWEEN_LOOKS) -> bool:
     deadline = Deadline(seconds)
     while not condition():
         if deadline.expired:
             return False
-        deadline.pause(_SECONDS_BETWEEN_LOOKS)
+        deadline.pause(interval)
     return True

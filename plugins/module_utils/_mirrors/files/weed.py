@@ -8,7 +8,7 @@ import tempfile
 from typing import Any
 
 from ..._core import commands
-from ..._core.deadline import Deadline
+from ..._core.deadline import Deadline, comes_true
 from ..._core.errors import FleetError, redact
 from ..._core.http import HttpClient, NoAnswerError
 from .places import MirrorSettings
@@ -33,14 +33,10 @@ def tell_shell(mirror: MirrorSettings, command: str, deadline: Deadline) -> None
 
 def wait_for_own_filer(mirror: MirrorSettings, deadline: Deadline) -> None:
     """That the front answers does not tell, since it goes through any host's."""
-    patience = Deadline(min(SECONDS_TO_START, deadline.remaining))
-    while not _filer_serves(mirror):
-        if patience.expired:
-            raise FleetError(
-                f"The mirror serves, but not this host's filer at {mirror.filer}. "
-                "See `journalctl -u 'gpufleet-files-*'`."
-            )
-        patience.pause(SECONDS_BETWEEN_TRIES)
+    if not comes_true(lambda: _filer_serves(mirror), min(SECONDS_TO_START, deadline.remaining), SECONDS_BETWEEN_TRIES):
+        raise FleetError(
+            f"The mirror serves, but not this host's filer at {mirror.filer}. See `journalctl -u 'gpufleet-files-*'`."
+        )
 
 
 def _filer_serves(mirror: MirrorSettings) -> bool:
