@@ -158,7 +158,7 @@ def test_a_private_upstream_is_logged_in_to_and_a_wrong_password_is_named(lone, 
     failures = [lone.client(host).ask("GET", f"/v2/harbor.example.8443/team/secret/blobs/sha256:{'0' * 64}").text]
     lone.boot(host)
     assert "panic" in host.logs
-    assert not [text for text in (*failures, host.logs) if re.search(r"guess|w(:|%3A)rd", text)]
+    assert not [text for text in (*failures, host.logs) if re.search(r"guess|w(:|%3A)rd|007( |%20|\+)(}|%7D)", text)]
 
 
 def test_warming_says_why_it_cannot(lone):
