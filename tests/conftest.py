@@ -6,10 +6,11 @@ from hypothesis import settings
 
 from ansible_collections.gpufleet.cluster.plugins.plugin_utils._zipapp import build_program
 from lab.light.building import build_node
-from tests.support.bmc import simulated_bmcs
+from tests.support.bmc import TreeBmc, simulated_bmcs
 from tests.support.bytecode import with_bytecode
 from tests.support.fake_system import FakeSystem
 from tests.support.playbooks import PROJECT
+from tests.support.recorded_trees import documents
 from tests.support.xorriso import path_with_xorriso
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -62,3 +63,21 @@ def xorriso_on_path(tmp_path_factory, monkeypatch):
 def start_bmc():
     with simulated_bmcs() as start:
         yield start
+
+
+@pytest.fixture
+def serve_tree():
+    started = []
+
+    def serve(documents):
+        started.append(TreeBmc(documents))
+        return started[-1]
+
+    yield serve
+    for bmc in started:
+        bmc.server.stop()
+
+
+@pytest.fixture
+def recorded(captures, serve_tree):
+    return lambda name: serve_tree(documents(captures / "metal" / f"{name}.tar.gz"))

@@ -93,6 +93,7 @@ def installer_complaints(user_data):
 
 
 def cloud_init_complaints(config):
+    """Only unpacked: installed, cloud-init would take over this machine's network at its next boot."""
     schemas = unpacked.find("usr/lib/python3/dist-packages/cloudinit/config/schemas", "cloud-init-base|cloud-init")
     schema = schemas / "schema-cloud-config-v1.json"
     return _complaints(json.loads(schema.read_text()), config)

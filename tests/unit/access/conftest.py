@@ -1,9 +1,6 @@
 import pytest
 
 from tests.support.access import PLUGINS, Clock, Network, Site
-from tests.unit.bmc.conftest import recorded, serve_tree
-
-__all__ = ["recorded", "serve_tree"]
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from ansible_collections.gpufleet.cluster.plugins.plugin_utils._access.matching 
 from lab.bmc.https import Reply
 from tests.support.access import SECRET
 from tests.support.bmc import PASSWORD, target
-from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
+from tests.support.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 ROOT = "/redfish/v1"
 ACCOUNT = f"{ROOT}/AccountService/Accounts/7"

@@ -9,7 +9,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.timekeeping 
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from lab.bmc.https import Reply
 from tests.support.bmc import run
-from tests.unit.bmc.recorded_trees import TREES
+from tests.support.recorded_trees import TREES
 
 SERVERS = ["10.0.0.1", "ntp.example.org"]
 MANAGER, PROTOCOLS, ATTRIBUTES = (f"/redfish/v1/Managers/1{tail}" for tail in ("", "/Protocols", "/Attributes"))

@@ -10,9 +10,9 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._bmc.watch import
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors import FleetError
 from lab.bmc.https import Reply
 from tests.support.bmc import boot, power, run
+from tests.support.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 from tests.support.waiting import wait_until
 from tests.support.web_server import serving_directory
-from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 URL = "http://127.0.0.1/a.iso"
 SYSTEM, MANAGER, SLOT = "/redfish/v1/Systems/1", "/redfish/v1/Managers/1", "/redfish/v1/Managers/1/VirtualMedia/CD"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.bmc import bios, boot, info, power, run
-from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, TREES
+from tests.support.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO, TREES
 
 # One column for each tree.
 EXPECTED = {

@@ -1,9 +1,6 @@
 import pytest
 
 from tests.support.bmc_health import Examinations
-from tests.unit.bmc.conftest import recorded, serve_tree
-
-__all__ = ["recorded", "serve_tree"]
 
 
 @pytest.fixture

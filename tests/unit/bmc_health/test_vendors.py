@@ -6,7 +6,7 @@ import pytest
 
 from lab.bmc.https import Reply
 from tests.support.bmc_health import read
-from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
+from tests.support.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 DELL_CHASSIS = "/redfish/v1/Chassis/System.Embedded.1"
 SUPERMICRO_LOG = "/redfish/v1/Systems/1/LogServices/Log1/Entries"

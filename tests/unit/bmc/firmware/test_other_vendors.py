@@ -13,7 +13,7 @@ from ansible_collections.gpufleet.cluster.plugins.module_utils._core.errors impo
 from ansible_collections.gpufleet.cluster.plugins.module_utils._core.steps import Step
 from lab.bmc.https import Reply
 from tests.support.bmc import bios, power, run
-from tests.unit.bmc.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
+from tests.support.recorded_trees import DELL, DGX, LENOVO, SUPERMICRO
 
 RECORDED = {
     DELL: {
